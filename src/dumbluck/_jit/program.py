@@ -139,7 +139,7 @@ class Program:
             module.inference.wrong,
         )
         self.start = self.words_of(self.game.start)
-        self.heft = 2 ** (translation.lines // USUAL_LINES).bit_length() * (MEMOIZED_HEFT if sites else 1)
+        self.heft = max(2 ** (translation.lines // USUAL_LINES).bit_length(), MEMOIZED_HEFT if sites else 1)
         self._memo = Memo(sites) if sites else None
         self._translation = translation if self.steps else None  # it does not pickle
         self._link(translation, driver)

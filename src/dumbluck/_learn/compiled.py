@@ -154,7 +154,7 @@ class CompiledLearner(Learner):
     def _step_on(self, restarts: bool) -> None:
         if restarts:
             self.move.copy(self.move.after, self.opening)
-        self.move.step_on()
+        self.move.copy(self.move.state, self.move.after)
 
 
 def _hashed(earlier: int, word: int) -> int:

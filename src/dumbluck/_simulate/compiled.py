@@ -32,9 +32,12 @@ class CompiledEngine(Engine):
         self.program = Program(game, Games)
         self._audit(sorted(self._audit(())))
         trial, _ = self._games(np.random.SeedSequence(0), LARGEST_CHUNK // TRIALS, ())
-        trial.work //= TRIALS
+        trial.work, trial.lengths = trial.work // TRIALS, np.zeros(trial.games, np.int64)
         self.program.run(trial)
-        self.chunk, self.steps = max(1, TRIALS * trial.played), 20 * self.program.heft
+        # A long rule makes each move longer, but not each turn of a loop.
+        heft, moves = self.program.heft, int(trial.lengths.sum())
+        share = (trial.work + (heft - 1) * moves) / WORK_AT_A_TIME
+        self.chunk, self.steps = min(max(1, int(trial.played / share)), LARGEST_CHUNK), 20 * heft
 
     def rows(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Rows:
         batch, names = self._games(seed, games, counters)
@@ -168,11 +171,11 @@ class Games(Shared):
         move.step_on()
         for _ in move.turns():
             play(move)
-            move.step_on()
             left = unsigned("sub", left, unsigned("add", move.loops, 1))
             loops = unsigned("add", loops, move.loops)
             if unlikely(move.ended or left <= 0):
                 break
+            move.step_on()
         self.moves_left -= allowed - left - loops
         return allowed - left
 

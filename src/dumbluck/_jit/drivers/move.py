@@ -220,6 +220,11 @@ def copy_words(cx: Context, to: Value, source: Value, count: Value) -> None:
 
 
 @intrinsic
+def swap(cx: Context, one: Value, other: Value) -> None:
+    shared.swap(cx, one, other)
+
+
+@intrinsic
 def read_back(cx: Context, array: Value, like: Value) -> Value:
     """Return the first entries of an array, as many as `like` has."""
     old = contents(cx, like)

@@ -18,7 +18,7 @@ from ..stdlib.builtins import Range
 from ..stdlib.chance import in_deck_order
 from ..stdlib.primitives import unsigned
 from ..values import Value
-from .move import LONGEST_PATH, MOST_TICKETS, CompiledMove, DieLayout, copy_words, layout, unlikely
+from .move import LONGEST_PATH, MOST_TICKETS, CompiledMove, DieLayout, copy_words, layout, swap, unlikely
 
 NARROW = 24  # words in a state, for a loop over them to be unrolled
 MOST_SHARED = 100_000  # tickets, of all the dice that one roll may be of
@@ -99,7 +99,11 @@ class RandomMove(CompiledMove):
                     yield
 
     def step_on(self) -> None:
-        self.copy(self.state, self.after)
+        """Begin from the state that the last move led to. What `after` then holds is unknown."""
+        if len(self.words) > NARROW:
+            swap(self.state, self.after)
+        else:
+            self.copy(self.state, self.after)
 
     def used(self, state: Any) -> Any:
         """Return the places of a state's words."""

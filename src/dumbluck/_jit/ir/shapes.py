@@ -8,8 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..._base.errors import GameError
 from ..._base.result import workings
-from ..._rules.deck import Deck
+from ..._rules.deck import Deck, card_order
 from .. import NotCompilable
 from ..inference import Layout
 from ..stdlib.chance import Pile
@@ -104,8 +105,16 @@ def unite(values: Iterable[Value]) -> Shape:
         groups.get(_sort(constant), others).append(constant)
     sorts = [_unite_alike(sort, alike) for sort, alike in groups.items()]
     if others:
-        sorts.append(OneOf(BLANK, others) if len(others) > 1 else others[0])
+        sorts.append(OneOf(BLANK, _in_order(others)) if len(others) > 1 else others[0])
     return Either(BLANK, tuple(sorts)) if len(sorts) > 1 else sorts[0]
+
+
+def _in_order(constants: list[Any]) -> list[Any]:
+    """Return constants in a fixed order if they have one, so that shapes of the same ones have the same words."""
+    try:
+        return sorted(constants, key=card_order)
+    except GameError:
+        return constants
 
 
 def _sort(value: Value) -> object:

@@ -69,6 +69,13 @@ def write(code: Builder, array: Stored, place: Word, word: Word) -> None:
     code.store(entry(code, array, place), word, array.example.itemsize)
 
 
+def swap(code: Builder, one: Stored, other: Stored) -> None:
+    """Exchange two arrays, by their addresses."""
+    cells = [cell(code, array.route) for array in (one, other)]
+    for place, address in zip(cells, [code.emit(f"load ptr, ptr {own}") for own in cells[::-1]], strict=True):
+        code.write(f"store ptr {address}, ptr {place}")
+
+
 def emit_prefetch(code: Builder, array: Stored, place: Word) -> None:
     code.write(f"call void @llvm.prefetch.p0(ptr {entry(code, array, place)}, i32 0, i32 3, i32 1)")
 
@@ -105,10 +112,13 @@ class Packer:
 
     def unpack(self, root: Shared, before: Any, after: Any) -> None:
         """Write the cells that a run has changed back to the driver."""
+        values = self._getter(root)
         for at in np.flatnonzero(before != after).tolist():
             *way, name = self.routes[at]
             owner: Any = reduce(getattr, way, root)  # type: ignore[arg-type]
             if isinstance(name, int):
                 owner[name] = after[at]
+            elif at in self._arrays:  # it has been swapped with another
+                setattr(owner, name, values[before.tolist().index(after[at])])
             else:
                 setattr(owner, name, int(after[at]))

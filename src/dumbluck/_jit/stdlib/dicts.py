@@ -60,8 +60,11 @@ def place_in(keys: Any, key: Any) -> Any:
     """Return a key's place in a list of distinct keys, or -1."""
     if (place := constant_place(keys, key)) is not None:
         return place
-    if not in_registers(keys):
-        return _search(keys, key)
+    return _scan(keys, key) if in_registers(keys) else _search(keys, key)
+
+
+def _scan(keys: Any, key: Any) -> Any:
+    """Compare every key, since a loop that stopped at the right one would be hard for the processor to predict."""
     found = -1
     for place, other in enumerate(keys):
         if matches(other, key):
@@ -78,10 +81,7 @@ def place_among(keys: tuple[Any, ...], key: Any) -> Any:
 def _search(keys: Any, key: Any) -> Any:
     store = keys._store
     if len(store) <= FEW_KEYS:
-        for place, other in enumerate(store):
-            if matches(other, key):
-                return place
-        return -1
+        return _scan(store, key)
     index = _brought_up_to_date(keys)
     slot = _first_slot(index, key)
     while (held := at(index, slot)) and not matches(at(store, held - 1), key):
