@@ -42,6 +42,20 @@ def rest(items: Iterable[Any]) -> Any:
     return tuple(items) if kind in (str, frozenset, Deck) else Rest(iter(items))
 
 
+def cursor(items: Iterable[Any]) -> Any:
+    """Begin a loop over a variable that is kept anyway. A list needs only a place, and so gets no second name."""
+    return 0 if type(items) is list else rest(items)
+
+
+def has_next(items: Any, left: Any) -> bool:
+    return bool(left < len(items) if type(items) is list else left)
+
+
+def take(items: Any, left: Any) -> tuple[Any, Any]:
+    """Return the next item of a loop that began with `cursor`, and the cursor after it."""
+    return (items[left], left + 1) if type(items) is list else (left[0], left[1:])
+
+
 class Rest:
     """What is left of something that may change while a loop goes through it. Its truth fetches the next item."""
 

@@ -109,6 +109,16 @@ class Normalizer:
                 else:
                     test = ast.Compare(here, [ast.Lt()], [stop])
                     head = [ast.Assign([loop.target], here), _adding(here, 1)]
+            case ast.Call(counting, [ast.Name() as items], []) if self._is(counting, enumerate):
+                place, item = self._named(ast.Constant(0), out, "at"), self.scope.fresh("item")
+                numbered = [ast.Assign([loop.target], tuple_of(place, load(item))), _adding(place, 1)]
+                plain = ast.For(store(item), items, at(loop, numbered) + loop.body, loop.orelse)
+                return self._as_while(ast.copy_location(plain, loop), out)
+            case ast.Name(name) as items if self._is_kept(items, loop):
+                left = self._named(call(self.scope.intrinsic(intrinsics.cursor), items), out, "rest")
+                test = call(self.scope.intrinsic(intrinsics.has_next), items, left)
+                targets = ast.Tuple([loop.target, store(left.id)], ast.Store())
+                head = [ast.Assign([targets], call(self.scope.intrinsic(intrinsics.take), load(name), left))]
             case items:
                 kind = tuple if self._stays(items) else intrinsics.rest
                 test = rest = self._named(call(self.scope.intrinsic(kind), items), out, "rest")
@@ -118,6 +128,14 @@ class Normalizer:
                     ast.Assign([store(rest.id)], ast.Subscript(rest, others, ast.Load())),
                 ]
         return ast.While(test, at(loop, head) + loop.body, loop.orelse)
+
+    def _is_kept(self, items: ast.Name, loop: ast.For) -> bool:
+        """Whether a variable holds the same thing all through a loop over it, and seems to be read again."""
+        name, place = items.id, (loop.lineno, loop.col_offset)
+        uses = (node for node in ast.walk(self.scope.tree) if isinstance(node, ast.Name) and node.id == name)
+        later = [use for use in uses if (use.lineno, use.col_offset) > place]
+        rebound = self.scope.volatile.union(assigned([loop]))
+        return len(later) > 1 and name not in rebound and self.scope.constant(items) is None
 
     def _stays(self, items: ast.expr) -> bool:
         """Whether nothing can change what a loop goes through: it is newly made, or one of the rule's constants."""

@@ -137,9 +137,12 @@ class Places:
 
 
 def _as_compiled(value: Any, slot: Slot) -> Any:
-    """Return a live value, or as a tuple what a loop has left of something that cannot change."""
+    """Return a live value, and what a loop has left as compiled code keeps it: as a tuple, unless that may change."""
     if isinstance(value, intrinsics.Rest):
-        return tuple(copy(value.iterator))
+        if Remaining not in slot.options:
+            return tuple(copy(value.iterator))
+        _, (items,), place = value.iterator.__reduce__()
+        return Remaining(items, place)
     return tuple(value) if type(value) is range and slot.sort_for(tuple) in slot.options else value
 
 

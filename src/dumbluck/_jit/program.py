@@ -46,6 +46,7 @@ MOST_PASSES, MOST_OBSTACLES = 40, 10
 USUAL_LINES = 2000  # of LLVM, in a rule of heft 1
 MEMOIZED_HEFT = 4  # the heft of a move that may have to ask Python
 MOST_SEATS = 6  # for a rule to be specialized for each seat
+MOST_SEEN, RUN = 600, 20  # trial states, from which the form of a state is guessed
 MOST_COPIED = 5000  # lines, in a rule's copies for all the seats
 
 
@@ -254,6 +255,12 @@ def _place(game: Game) -> tuple[str, int] | None:
     return (code.co_filename, code.co_firstlineno) if code else None
 
 
+def _some_of(states: Sequence[State]) -> list[State]:
+    """Return runs of consecutive states from all through a trial. More would take long, and seldom add anything."""
+    stride = RUN * (1 + len(states) // MOST_SEEN)
+    return [state for start in range(0, len(states), stride) for state in states[start : start + RUN]]
+
+
 class Translation:
     """The passes over a rule, which go on until the state's slot and bounds, and all that is in memory, have settled.
 
@@ -270,7 +277,7 @@ class Translation:
         self.places = Places(steps, self.inference.wrong) if steps else None
         self.inference.trees = steps.trees if steps else {}
         self.keeps_rolls = False  # they are kept only for a policy that turns out to read them
-        self.seen = survey(game).states
+        self.seen = _some_of(survey(game).visited)
         try:
             self.slot.observe([game.start, *self.seen], self.inference.wrong)
             if any(type(constant) is int for constant in constants_in(self.slot)):

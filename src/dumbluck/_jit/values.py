@@ -126,6 +126,7 @@ def _intercepts(member: Any) -> bool:
     return stands and not isinstance(member, MemberDescriptorType)
 
 
+@lru_cache(maxsize=256)
 def field_names(kind: type[Any]) -> tuple[str, ...]:
     if dataclasses.is_dataclass(kind):
         return tuple(field.name for field in dataclasses.fields(kind))

@@ -52,7 +52,12 @@ def signature(function: Callable[..., Any], follow_wrapped: bool = True) -> insp
 
 def global_value(function: FunctionType, name: str) -> Any:
     """A global or built-in as the function would find it. Only evaluating it completes a lazy import."""
-    return eval(name, function.__globals__)
+    return eval(_expression(name), function.__globals__)
+
+
+@lru_cache(maxsize=1024)
+def _expression(text: str) -> CodeType:
+    return compile(text, "", "eval")
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from inspect import Parameter, Signature
 from pathlib import PurePath
 from types import FunctionType
@@ -24,11 +24,11 @@ Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
 MOST_CALLS, MOST_NESTED = 150, 10  # that are inlined inside one another: in all, and of one function
 TOO_DEEP = "the compiler does not take calls this deep."
 NEVER = 2**62  # a serial later than any
-_HERE = tuple(str(PurePath(__file__).parents[2] / package) for package in ("_jit", "_learn"))
+_HERE = tuple(str(PurePath(__file__).parents[2] / own) for own in ("_jit", "_learn", "_analysis/intrinsics"))
 
 
 def is_ours(function: FunctionType) -> bool:
-    """Return whether a function is part of the compiler's own library or drivers, or of the learner."""
+    """Return whether a function is part of the compiler's library or drivers, the learner, or lowered steps."""
     return function.__code__.co_filename.startswith(_HERE)
 
 
@@ -60,7 +60,7 @@ class Scope:
     consumer: Callable[[Value], object] | None = None  # what `yield` hands its value to
     unordered: bool = False  # whether a comprehension gives its items in no set order, as its consumer allows
 
-    @property
+    @cached_property
     def in_library(self) -> bool:
         return is_ours(self.home)
 

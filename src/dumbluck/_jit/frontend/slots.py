@@ -19,7 +19,7 @@ from ..._rules.values import attributes, is_hashable
 from .. import Guess, Wrong
 from ..ir.lookups import choices
 from ..ir.shapes import BLANK, Shape, signature, unite, width
-from ..stdlib.builtins import Range
+from ..stdlib.builtins import Range, Remaining
 from ..stdlib.chance import Pile, is_counted
 from ..stdlib.sets import SMALL, FrozenBits, is_small, mask_from
 from ..values import (
@@ -161,10 +161,13 @@ class Slot:
     def sort_of(self, value: Any) -> Any:
         if is_number(value) or type(value) is float:
             return int if is_number(value) else float if is_float(value) else object
+        if type(value) in CHANGEABLE and any(value is one for one in choices(self.options.get(object))):
+            return object
         return self.sort_for(type(value))
 
     def observe(self, values: Sequence[Any], wrong: Wrong, owner: Any = None, name: Any = None) -> None:
         """Come to hold these values. `owner` and `name` say which part of what sort this is."""
+        values = list({id(value): value for value in values}.values())  # states share most of their parts
         self._choose_forms(values, wrong, owner)
         groups: dict[Any, list[Any]] = {}
         for value in values:
@@ -235,8 +238,8 @@ def parts_of(value: Any, sort: Any) -> dict[Any, Any]:
         if not is_small(value):
             raise Misfit
         found = [mask_from(value)]
-    elif sort is Range:
-        found = [value.start, value.stop, value.step]
+    elif sort in (Range, Remaining):
+        found = [getattr(value, name) for name in field_names(sort)]
     elif sort is Pile or is_record(sort):
         found = list(workings(value) if sort is Pile else parts(value))
     else:

@@ -157,8 +157,8 @@ class Writer:
                 )
                 or kind
             )
-        if is_tabular(value):
-            return slot.sort_of(choices(value)[0])
+        if is_tabular(value):  # within a move, a table from outside the rule stays the constant that it is
+            return object if kind in CHANGEABLE and not self.is_state else slot.sort_of(choices(value)[0])
         if isinstance(value, Ref) and kind is not list:
             self._guessed(
                 slot,
@@ -204,7 +204,7 @@ class Writer:
 
     def _admit(self, slot: Slot, sort: Any, value: Value) -> None:
         if sort is object and any(
-            type(one) in (int, float) or type(one).__hash__ is None for one in choices(value)
+            type(one) in (int, float) or (self.is_state and type(one).__hash__ is None) for one in choices(value)
         ):
             raise self.cx.refusal(f"a state that holds this {type_name(value)}")
         like = Float(BLANK) if sort is float else Number(BLANK, types_of(value)) if sort is int else value

@@ -391,6 +391,10 @@ def _evaluate(cx: Context, node: ast.expr) -> Value:
     match node:
         case ast.Name():
             return _variable(cx, _public(cx, node.id))
+        case ast.Attribute():
+            return _attribute(cx, value(node.value), _public(cx, node.attr))
+        case ast.Call():
+            return _call(cx, node)
         case ast.NamedExpr():
             cx.set_variable(node.target.id, result := value(node.value))
             return result
@@ -423,10 +427,6 @@ def _evaluate(cx: Context, node: ast.expr) -> Value:
             )
         case ast.Subscript():
             return operators.item(cx, value(node.value), value(node.slice))
-        case ast.Attribute():
-            return _attribute(cx, value(node.value), _public(cx, node.attr))
-        case ast.Call():
-            return _call(cx, node)
         case ast.Lambda():
             return closure(cx, node)
         case ast.GeneratorExp() | ast.ListComp() | ast.SetComp() | ast.DictComp():

@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 
 from ..._analysis.situations import Retracer
 from ..._analysis.stepper import Stepper
-from ..._jit import NotCompilable
 from ..._jit.places import Places
 from ..._jit.program import Program
-from ..._jit.stdlib.builtins import Remaining
 from ..._rules.game import Game
 from ..._rules.move import Ending, Record, Scripted, State
 from ..._rules.referee import Branch, play_move
@@ -80,10 +78,6 @@ class Index:
         """The rule's Scope is the last. `inner` has the place among the Model's inner nodes of each of its nodes."""
         assert program.places
         self._game, self._places, self._scopes, self._inner = program.game, program.places, scopes, inner
-        if any(Remaining in part.options for slot in self._places.slots.values() for part in slot.walk()):
-            raise NotCompilable(
-                "the compiler does not take choices together with a loop that waits, over a list."
-            )
 
     def place(self, record: Record) -> int | None:
         """Return the place among the inner nodes of the decision that a move has come to."""
