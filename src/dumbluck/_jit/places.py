@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from .._analysis import intrinsics
 from .._analysis.program import Program as Steps
@@ -141,7 +141,7 @@ def _as_compiled(value: Any, slot: Slot) -> Any:
     if isinstance(value, intrinsics.Rest):
         if Remaining not in slot.options:
             return tuple(copy(value.iterator))
-        _, (items,), place = value.iterator.__reduce__()
+        _, (items,), place = cast(Any, value.iterator).__reduce__()
         return Remaining(items, place)
     return tuple(value) if type(value) is range and slot.sort_for(tuple) in slot.options else value
 

@@ -126,8 +126,12 @@ def _intercepts(member: Any) -> bool:
     return stands and not isinstance(member, MemberDescriptorType)
 
 
+def field_names(kind: Any) -> tuple[str, ...]:
+    return _field_names(kind)
+
+
 @lru_cache(maxsize=256)
-def field_names(kind: type[Any]) -> tuple[str, ...]:
+def _field_names(kind: Any) -> tuple[str, ...]:
     if dataclasses.is_dataclass(kind):
         return tuple(field.name for field in dataclasses.fields(kind))
     return getattr(kind, "_fields", ())

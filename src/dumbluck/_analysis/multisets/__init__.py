@@ -62,7 +62,7 @@ class Summaries:
         return isinstance(function, FunctionType) and function in self._trees
 
     def summary(self, views: Views) -> Summary:
-        return self._summaries.setdefault(views, Summary(views))
+        return self._summaries.setdefault(views, Summary(views, not self._facts.sources.proof.assigned))
 
     def made(self, uses: Uses) -> FunctionType:
         """Return the function that an analysis calls for. It first takes the variables that its result's views read."""

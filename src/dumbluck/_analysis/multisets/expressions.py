@@ -257,6 +257,8 @@ class Expressions:
             demand = self.built(node, views, by)
             return self._at_once(node) if demand is None else demand
         first, *later = node.generators
+        if by == "sum" and (demand := self._tally_sum(node, views)):
+            return demand
         item = ast.unparse(first.target)
         if later or first.ifs or ast.unparse(node.elt) != item:
             loops = [ast.comprehension(first.target, load(ITEMS), first.ifs, 0), *later]
@@ -274,6 +276,37 @@ class Expressions:
         # A generator that feeds this one may be run first, if it changes nothing that this one reads.
         feeds = "list" if by not in _PARTIAL and self.scope.only_rolls(first.iter) else "any"
         return joined(self._consumed(first.iter, v.of_list(views), feeds), without(inside, own))
+
+    def _tally_sum(self, node: Comprehension, views: Views) -> Demand | None:
+        """Return the demand of `sum(n for face, n in tally.items() if ...)`, which is a sum over what was tallied."""
+        match node.generators, node.elt:
+            case [
+                ast.comprehension(
+                    ast.Tuple([key, ast.Name(n)]), ast.Call(ast.Attribute(tally), []) as items, ifs
+                )
+            ], term:
+                each = _factor(term, n)
+                if self.scope.called(items) != ".items" or not each or n in mentioned(key, each, *ifs):
+                    return None
+                if not v.is_unordered(views) or isinstance(node, ast.SetComp):
+                    return None
+                loop = ast.comprehension(key, load(ITEMS), ifs, 0)
+                terms = self.scope.term(ast.unparse(ast.ListComp(each, [loop])), ITEMS)
+                seen = v.of_tally(v.of_comprehension(views, terms, is_plain=False))
+                return joined(self.use(tally, seen), without(self.anyhow(each, *ifs), assigned([key])))
+        return None
+
+
+def _factor(term: ast.expr, name: str) -> ast.expr | None:
+    """Return what a variable is multiplied by in a term, or None if the term is no such product."""
+    match term:
+        case ast.Name(own) if own == name:
+            return ast.Constant(1)
+        case ast.BinOp(ast.Name(own), ast.Mult(), other) if own == name:
+            return other
+        case ast.BinOp(other, ast.Mult(), ast.Name(own)) if own == name:
+            return other
+    return None
 
 
 def _is_flat(target: ast.expr) -> bool:

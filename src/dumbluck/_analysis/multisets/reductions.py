@@ -4,7 +4,6 @@ Each is a congruence: two lists on which it agrees still agree once the same ite
 for values of which that might not be true.
 """
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import Enum
@@ -14,7 +13,7 @@ from types import NoneType
 from typing import Any
 
 from ..._rules.die import Die
-from ..._rules.values import identity
+from ..._rules.values import attributes, identity
 from ..purity import is_made_for
 
 Items = Sequence[Any]
@@ -24,17 +23,18 @@ class Unsafe(Exception):
     """These values might tell apart two lists that a view takes for the same."""
 
 
-def is_fixed(value: Any) -> bool:
-    """Whether a value can never change, and has no operators of the user's."""
+def is_fixed(value: Any, settled: bool = False) -> bool:
+    """Whether a value can never change, and has no operators of the user's. If `settled`, no attribute ever does."""
     kind: Any = type(value)
     if kind in (int, str, bool, NoneType, float, Fraction, range, Die):
         return True
-    return _is_record(kind) and all(map(is_fixed, _parts(value)))
+    return _is_record(kind, settled) and all(is_fixed(part, settled) for part in _parts(value))
 
 
 @lru_cache(maxsize=256)
-def _is_record(kind: Any) -> bool:
-    frozen = dataclasses.is_dataclass(kind) and getattr(kind, "__dataclass_params__").frozen  # noqa: B009
+def _is_record(kind: Any, settled: bool = False) -> bool:
+    declared = getattr(kind, "__dataclass_params__", None)
+    frozen = declared and (declared.frozen or (settled and declared.eq))
     own = (base for base in kind.__mro__ if base.__module__ not in ("builtins", "enum", "typing"))
     members = ((base, *member) for base in own for member in vars(base).items())
     return (frozen or kind is frozenset or issubclass(kind, tuple | Enum)) and not any(
@@ -51,7 +51,7 @@ def _parts(value: Any) -> Iterable[Any]:
         return value
     if isinstance(value, Enum):
         return (value.value,)
-    return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    return attributes(value).values()
 
 
 def _is_ordinal(value: Any) -> bool:
@@ -125,6 +125,11 @@ def count(items: Items, value: object) -> int:
 
 def contains(items: Items, value: object) -> bool:
     return value in items
+
+
+def tallied(items: Items) -> Items:
+    """Begins a view of a Counter. A list is none, and the rule will come to that mistake."""
+    raise Unsafe
 
 
 def unseen(items: Items) -> None:

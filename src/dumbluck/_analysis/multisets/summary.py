@@ -23,14 +23,17 @@ MOST_CLASSES = 50_000
 STEPS_PER_KEY = 10_000
 
 
+def _value(argument: Term | str, known: Mapping[str, Any]) -> Any:
+    """Return the value of a Term, or of a variable. Those that are `known` are fixed."""
+    if isinstance(argument, str):
+        return known[argument]
+    if not is_fixed(value := argument.function(*_values(argument.arguments, known))):
+        raise Unsafe  # it might change before the list is used
+    return value
+
+
 def _values(arguments: Iterable[Term | str], known: Mapping[str, Any]) -> list[Any]:
-    values = [
-        known[one] if isinstance(one, str) else one.function(*_values(one.arguments, known))
-        for one in arguments
-    ]
-    if not all(map(is_fixed, values)):  # it might change before the list is used
-        raise Unsafe
-    return values
+    return [_value(argument, known) for argument in arguments]
 
 
 class Classes:
@@ -108,8 +111,9 @@ class Summary:
     Subclasses are the other things that a rewritten rule asks of its views. None waits, or changes an argument.
     """
 
-    def __init__(self, views: Views) -> None:
-        self._views, self._names = views, variables(views)
+    def __init__(self, views: Views, settled: bool) -> None:
+        """If the rule is `settled`, it assigns to no attribute, so views may read any dataclass."""
+        self._views, self._names, self._settled = views, variables(views), settled
         self._classes: dict[Hashable, Classes] = {}
 
     def __call__(self, items: Any, *values: Any) -> Any:
@@ -122,7 +126,11 @@ class Summary:
 
     def classes(self, values: tuple[Any, ...]) -> Classes:
         """Return the classes for these values of the variables. Views are cut short of those that are not fixed."""
-        known = {name: value for name, value in zip(self._names, values, strict=True) if is_fixed(value)}
+        known = {
+            name: value
+            for name, value in zip(self._names, values, strict=True)
+            if is_fixed(value, self._settled)
+        }
         key = (*known, identity(tuple(known.values()), True)) if known else ()
         if key not in self._classes:
             try:

@@ -7,7 +7,20 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from .reductions import contains, count, distinct, in_order, item, keyed, multiset, nth, part, total, unseen
+from .reductions import (
+    contains,
+    count,
+    distinct,
+    in_order,
+    item,
+    keyed,
+    multiset,
+    nth,
+    part,
+    tallied,
+    total,
+    unseen,
+)
 
 # In a loop a list may be made from itself, or a variable from another, and the views must not grow for ever.
 MOST_STAGES = 5
@@ -169,10 +182,17 @@ def of_set(views: Views) -> Views:
     return frozenset([unordered(Order.FREE if is_free else order, distinct)])
 
 
+def of_tally(views: Views) -> Views:
+    """For a Counter, given the views of the items that it counts."""
+    return frozenset((Stage(tallied, view[0].order), *view) for view in views)
+
+
 def of_counter(views: Views) -> Views:
     """For the Counter of the items, whose order is that in which they first appear."""
 
     def counted(view: View) -> View:
+        if view[0].function is tallied:
+            return view[1:]
         if view[0].function is item:
             return (Stage(count, Order.FREE, view[0].arguments),)
         return unordered(Order.TIES if view == _BY_KEY else max(view[0].order, Order.TIES))

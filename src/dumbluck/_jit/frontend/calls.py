@@ -10,7 +10,7 @@ from enum import EnumType
 from fractions import Fraction
 from functools import cache, partial
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast, is_typeddict
 
 from ..._rules.deck import Deck, kinds_of
 from ..._rules.die import Die
@@ -142,6 +142,8 @@ def _call_constant(cx: Context, callee: Any, args: tuple[Value, ...], named: dic
         return result
     if getattr(callee, "__name__", "") == "_replace" and callee.__module__ == "collections":
         callee = dataclasses.replace
+    if is_typeddict(callee):
+        return call(cx, dict, *args, **named)
     if callee in INTRINSICS:
         try:
             _parameters_of(INTRINSICS[callee]).bind(cx, *args, **named)

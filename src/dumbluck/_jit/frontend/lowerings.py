@@ -8,7 +8,7 @@ from abc import ABCMeta
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from functools import partial
+from functools import cache, partial
 from typing import Any, get_args
 
 import numpy as np
@@ -521,7 +521,8 @@ def _precedes(cx: Context, card: Value, other: Value) -> Value:
         return cx.call_library(builtins.in_order, primitives.precedes, *parts)
 
     def of_one_type(card: Value, other: Value) -> Value:
-        return dispatch(cx, lambda a, b: card_order(a) < card_order(b), general, card, other)
+        key = cache(card_order)
+        return dispatch(cx, lambda a, b: key(a) < key(b), general, card, other)
 
     if is_tabular(card) and is_tabular(other):
         return of_one_type(card, other)

@@ -11,7 +11,7 @@ its own code fills in. A look-up is quicker than branches that are hard to predi
 import ast
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from itertools import islice
@@ -101,7 +101,7 @@ def calls_to(game: Game, helper: CodeType) -> list[Call]:
     def calling(frame: FrameType, event: str, value: Any) -> Any:
         if frame.f_code is not helper:
             return None
-        begun.append(tuple(map(frame.f_locals.get, helper.co_varnames[: helper.co_argcount])))
+        begun.append(_as_they_are(map(frame.f_locals.get, helper.co_varnames[: helper.co_argcount])))
         frame.f_trace_lines = False
         return returning
 
@@ -117,7 +117,7 @@ def evaluations(game: Game, place: Place, helper: FunctionType) -> list[Call]:
     def stepping(before: int, frame: FrameType, event: str, value: Any) -> Any:
         if event == "line" and frame.f_lineno == line != before:
             with suppress(Exception):  # a variable may be unset here, or unfit for the expression
-                arguments = tuple(frame.f_locals[name] for name in names)
+                arguments = _as_they_are(frame.f_locals[name] for name in names)
                 calls.append(Call(arguments, helper(*arguments)))
         return partial(stepping, frame.f_lineno if event == "line" else before)
 
@@ -127,6 +127,11 @@ def evaluations(game: Game, place: Place, helper: FunctionType) -> list[Call]:
         return code.co_filename == file and is_named and any(own == line for _, _, own in code.co_lines())
 
     return _traced(game, lambda frame, *_: partial(stepping, 0) if has_line(frame.f_code) else None, calls)
+
+
+def _as_they_are(values: Iterable[Any]) -> tuple[Any, ...]:
+    """Return arguments with their lists copied. One list that goes on changing would pass for the same question."""
+    return tuple(list(_as_they_are(value)) if type(value) is list else value for value in values)
 
 
 def _traced(game: Game, trace: Callable[..., Any], calls: list[Call]) -> list[Call]:

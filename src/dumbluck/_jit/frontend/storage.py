@@ -204,7 +204,8 @@ class Writer:
 
     def _admit(self, slot: Slot, sort: Any, value: Value) -> None:
         if sort is object and any(
-            type(one) in (int, float) or (self.is_state and type(one).__hash__ is None) for one in choices(value)
+            type(one) in (int, float) or (self.is_state and type(one).__hash__ is None)
+            for one in choices(value)
         ):
             raise self.cx.refusal(f"a state that holds this {type_name(value)}")
         like = Float(BLANK) if sort is float else Number(BLANK, types_of(value)) if sort is int else value

@@ -235,6 +235,8 @@ def flatten(code: Builder, shape: Shape, value: Value) -> list[Word]:
         ways = [flatten(code, shape, option) for option in value.options]
         return [code.select_at(value.word, column) for column in zip(*ways, strict=True)]
     if isinstance(shape, OneOf):
+        if isinstance(value, OneOf) and value.values is shape.values:
+            return [value.word]
         if isinstance(value, OneOf):
             places = [shape.places[constant_key(constant)] for constant in value.values]
             return [value.word if places == list(range(len(places))) else code.look_up(places, value.word)]
