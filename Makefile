@@ -23,7 +23,7 @@ test: $(VENV)/.tools node_modules/.package-lock.json
 	$(BIN)/python -m compileall -q src
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup -m "not slow"
 
-# The longer random tests, whole big games, earlier releases' answers and the browser.
+# The longer random tests, the larger games, the docs' examples, earlier releases' answers and the browser.
 test-slow: $(VENV)/.tools
 	$(BIN)/python -m compileall -q src
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup -m slow

@@ -10,6 +10,8 @@ import sys
 import warnings
 from pathlib import Path
 
+import pytest
+
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "PYTHONUTF8": "1",
@@ -79,3 +81,12 @@ SMALLER |= {
     "ludo": {"players": 2, "tokens": 2, "track": 2},
     "cant-stop": {"sides": 2, "shortest": 1},
 }
+
+
+def seeds(quick, in_all, first=0):
+    """The seeds of a random test, of which `make test` runs only the first few."""
+    return [pytest.param(first + at, marks=[pytest.mark.slow] * (at >= quick)) for at in range(in_all)]
+
+
+LARGE = {"yahtzee-card", "blackjack", "ur", "farkle", "monopoly", "ludo", "cant-stop"}
+EACH_GAME = [pytest.param(name, marks=[pytest.mark.slow] * (name in LARGE)) for name in BUILT_IN]

@@ -101,6 +101,7 @@ def test_the_familiar_card_of_blackjack():
     assert "pair 8" + " Sp" * 10 in card
 
 
+@pytest.mark.slow
 def test_the_rules_of_thumb_are_worse_than_the_best_play_and_better_than_none():
     def farkle(policy):
         return cli_json("stats", "farkle", "--set", "cap=400", "--means", *policy)["counters"]["score"][

@@ -207,6 +207,7 @@ def test_ctrl_c_exits_130_even_with_a_full_pipe(command):
         assert (process.wait(30), process.stderr.read()) == (130, b"")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("command", ENDLESS)
 def test_memory_stays_flat(command):

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 from slow import close, fit, play_directly
-from support import BUILT_IN, ENDLESS, SMALLER, cli, cli_json
+from support import EACH_GAME, ENDLESS, SMALLER, cli, cli_json
 
 import dumbluck as dl
 from dumbluck._answers.play import playthroughs
 from dumbluck._answers.secrets import SecretPlay
 from dumbluck._base.result import workings
 
-pytestmark = pytest.mark.parametrize("name", BUILT_IN, scope="module")
+pytestmark = pytest.mark.parametrize("name", EACH_GAME, scope="module")
 PLAYTHROUGHS = Path(__file__).parent / "playthroughs"
 PLAYED_WITH = {"liars-dice": ("--set", "sides=3")}  # of the usual game's equilibria, HiGHS may find any
 PLAYED_WITH |= {  # the usual games cannot be solved

@@ -41,6 +41,7 @@ def check_python(text, names, page):
     names.update(example.globs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda p: p.name
 )

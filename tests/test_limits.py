@@ -116,6 +116,7 @@ def test_a_simulation_that_would_not_work_is_not_suggested(line):
     assert "imulate it" not in refusal(*shlex.split(line))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", ["odds pig win", "match ur --set pieces=7 --policy 2:greedy", "match pig --to-win"]
 )
@@ -128,6 +129,7 @@ def test_a_game_with_open_choices_is_simulated_with_a_policy(line):
     )
 
 
+@pytest.mark.slow
 def test_a_rule_that_compiles_has_a_higher_limit(monkeypatch):
     monkeypatch.setattr(search, "MAX_STATES", 30_000)
     monkeypatch.setattr(search, "MAX_COMPILED_STATES", 60_000)
@@ -179,6 +181,7 @@ def test_spare_memory_is_within_a_containers_limit(files, spare, tmp_path, monke
     assert memory.spare_memory() == spare
 
 
+@pytest.mark.slow
 def test_a_game_that_memory_will_not_hold_is_refused_early(tmp_path, monkeypatch):
     lay_out(tmp_path, {"proc/meminfo": "MemAvailable: 60000 kB\nSwapFree: 0 kB\n"}, monkeypatch)
     states = []

@@ -51,6 +51,7 @@ def is_running(process):
         return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "ending"), [("command", "SIGTERM"), ("library", "SIGHUP"), ("library", "SIGKILL")]
 )
@@ -82,6 +83,7 @@ def test_a_programs_own_handler_is_left_alone(tmp_path):
         assert signal.signal(signal.SIGTERM, before) is handler
 
 
+@pytest.mark.slow
 def test_a_compiler_that_cannot_be_loaded_is_done_without():
     script = """import ctypes, sys, warnings
 def refuse(name, *more, load=ctypes.CDLL, **options):

@@ -83,6 +83,7 @@ def test_a_loop_while_the_file_loads(tmp_path, limited):
         dl.load(tmp_path / "stuck.py")
 
 
+@pytest.mark.slow
 def test_a_rule_that_waits_without_working_gets_no_note(impatient, monkeypatch):
     monkeypatch.setattr(watchdog, "IDLE", 0.9)
 

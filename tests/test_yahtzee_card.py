@@ -26,6 +26,7 @@ def filled(position):
     return {box: points(box) for box in offered} or first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dice", "scores"),
     [

@@ -2,7 +2,7 @@
 
 PRELUDE = """\
 import collections, dataclasses, enum, functools, itertools, types
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 import dumbluck as dl
 
 prize, STOCK = 100, collections.defaultdict(int, a=5)
@@ -12,6 +12,8 @@ class Card(NamedTuple):
     value: int
     suit: int = 7
     def worth(self): return self.value
+class Purse(TypedDict):
+    coins: int
 class Trump(Card):
     bonus = 1
     def worth(self): return 50
@@ -154,6 +156,7 @@ FOLLOWED = [
     "prize = a\ndef f():\n    global prize\n    return prize\na = f() + prize",
     "prize = a\ndef f():\n    global prize\n    return sum(prize for _ in (1, 2))\na = f() + prize",
     "a += SHADOWED()",
+    "purse = Purse(coins=a)\npurse['coins'] += 3\na = purse['coins']",
     "def f():\n    nonlocal a\n    a += 5\nf()",
     "def f():\n    g = lambda x=(a := 5): x\n    return g()\na = f() + a",
     "a = sum([a for a in (a, 5)]) + a",

@@ -184,6 +184,7 @@ def test_what_is_rare_and_cannot_be_followed_is_given_up(slip, problem):
         played(rule, [[1], [2]], 1_000_000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["machi", "war", "dominion"])
 def test_rules_as_first_written_play_as_in_python(name):
     game = dl.load(FIRST_TRIES / f"{name}.py")

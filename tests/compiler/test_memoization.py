@@ -14,6 +14,7 @@ import pytest
 import dumbluck as dl
 from dumbluck._jit import NotCompilable
 from dumbluck._jit.frontend import callbacks as answers
+from dumbluck._jit.frontend import memoization
 from dumbluck._rules.referee import RuleError
 from dumbluck._simulate.compiled import CompiledEngine
 
@@ -118,6 +119,22 @@ def test_a_laborious_helper_with_few_arguments_is_looked_up():
     """Most of its calls in the trial are new, but there are only 462 pools. Compiled, it is 14 times as slow."""
     game = dl.load(Path(__file__).parents[2] / "benchmarks/rules/farkle_turn.py").with_policy("random")
     assert CompiledEngine(game).program._memo
+
+
+def runs_in(pile):
+    return max(n for n in range(1, len(pile) + 1) if len(set(pile[-n:])) == n)
+
+
+def test_a_list_that_goes_on_changing_is_not_taken_for_one_question(monkeypatch):
+    def rule(left, move):
+        pile = []
+        while len(pile) < 12:
+            pile.append(move.roll(dl.Die(1000)))
+            move.count("runs", runs_in(pile))
+        return left - 1 or move.end()
+
+    monkeypatch.setattr(memoization, "WORTH_A_LOOK_UP", 0)
+    assert not CompiledEngine(dl.Game(rule, start=3)).program._memo
 
 
 def test_a_nest_of_comprehensions_with_few_inputs_is_looked_up(agrees):

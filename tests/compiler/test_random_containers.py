@@ -7,6 +7,7 @@ import random
 import re
 
 import pytest
+from support import seeds
 
 import dumbluck as dl
 
@@ -190,7 +191,7 @@ def rule(state, move):
 """
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", seeds(3, 16))
 def test_random_rules_go_as_they_do_in_python(tmp_path, agrees, seed):
     (path := tmp_path / f"rule_{seed}.py").write_text(rule_file(seed))
     assert agrees(dl.load(path), 20, 100) >= 12

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support import seeds
 from tricky import DECLINED, FOLLOWED, PRELUDE
 
 import dumbluck as dl
@@ -82,14 +83,14 @@ def random_game(folder, seed, rare=()):
     return dl.load(path)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", seeds(6, 24))
 def test_random_rules_go_as_they_do_in_python(tmp_path, agrees, seed):
     assert (
         agrees(random_game(tmp_path, seed, FOLLOWED if seed % 2 else ()), 15, 200, bounded=seed % 4 < 2) >= 3
     )
 
 
-@pytest.mark.parametrize("seed", range(24, 36))
+@pytest.mark.parametrize("seed", seeds(3, 12, first=24))
 def test_one_rare_line_leaves_a_rule_to_python(tmp_path, agrees, seed):
     with pytest.raises(NotCompilable, match="the compiler does not take"):
         agrees(random_game(tmp_path, seed, DECLINED), 15)

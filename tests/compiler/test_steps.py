@@ -162,6 +162,34 @@ def expedition(deck, move):
     return move.end()
 
 
+def skirmish(state, move):
+    """Each loop is over a list that the rule goes on changing."""
+    party, foes = map(list, state)
+    for strength in party:
+        target = move.choose([at for at, left in enumerate(foes) if left])
+        foes[target] -= move.roll(D3) <= strength
+        if not any(foes):
+            move.count("score", sum(party))
+            return move.end()
+    for at, strength in enumerate(party):
+        party[at - 1] = max(0, party[at - 1] - (move.roll(D4) > strength + 1))
+    return (tuple(party), tuple(foes)) if any(party) else move.end()
+
+
+TRAPS = [{"needs": 2, "pays": [1, 3]}, {"needs": 3, "pays": [2, 5]}]
+
+
+def disarms(left, move):
+    """It holds one of its own tables, and then what is left of a list, while it waits."""
+    for trap in TRAPS:
+        careful = move.choose([0, 1])
+        move.count("score", trap["pays"][1 - careful] * (move.roll(D3) + careful >= trap["needs"]))
+    prizes = [move.roll(D3), 0]
+    for prize in prizes:
+        move.count("score", move.choose([prize + 0.5, left]))
+    return left - 1 or move.end()
+
+
 def test_tail_recursion_is_one_region():
     """With a region for each call, inlining them would list every path."""
     model = in_compiled_steps(dl.Game(expedition, start=dl.Deck([*range(10)] * 2), maximize="score"))
@@ -176,6 +204,8 @@ def test_tail_recursion_is_one_region():
         (keeps_dice, (frozenset({1, 2, 3}), 0), "score"),
         (ends_early, 1, "score"),
         (changes_a_list, 2, None),
+        (skirmish, ((2, 1), (1, 2)), "score"),
+        (disarms, 2, "score"),
         (expedition, dl.Deck([1, 2, 3, 4] * 2), "score"),
         (twenty_one, dl.Deck({1: 3, 2: 3, 3: 3}), "score"),
     ],

@@ -142,6 +142,7 @@ def test_a_walk_with_a_drift_is_swept_along_it():
     assert iteration.sweeps < 60
 
 
+@pytest.mark.slow
 def test_a_tangled_board_is_iterated_and_agrees_with_elimination():
     exact = dl.solve(wild_board(24_000))
     visits, solver = exact._workings.finished.visits, exact._workings.finished.solver

@@ -9,6 +9,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from support import seeds
 
 import dumbluck as dl
 from dumbluck._model.expanders.merging import MergingExpander
@@ -131,7 +132,7 @@ def plainly(game):
     return chances
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(10, 40))
 def test_every_engine_agrees_with_plain_python(seed, tmp_path, exploring_by):
     body = "\n".join(random.Random(seed).sample(STATEMENTS, 4))
     (path := tmp_path / "party.py").write_text(FILE.format(body=textwrap.indent(body, "    ")))

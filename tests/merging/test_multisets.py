@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import count, islice
@@ -146,7 +147,9 @@ A == B; A == sorted(A); hits(B + A, HIGH); tally(move, A)
 any(e == k for e in (move.roll(die) for d in A))
 max((move.roll(coin) for d in A if d == k), default=move.roll(die))
 sum(d != k for d in A) - 2 * A.count(1); sum(A) + len(A); sum(A) + sum(B); len(set(A)) + len(A)
-max(d for d, m in Counter(A).items() if m > n)
+max(d for d, m in Counter(A).items() if m > n); sum(m for d, m in Counter(A).items() if d != k)
+sum(d * m for d, m in Counter(A).items()); sum(m for d, m in Counter(A).items() if m > 1)
+sum(m * m for d, m in Counter(A).items()); sum(m for d, m in (Counter(A) + Counter(B)).items() if d == k)
 len({d == k for d in A}); sum(i * d for i, d in enumerate(A))""".replace("\n", "; ").split("; ")
 
 
@@ -343,10 +346,40 @@ def nested(_, move):
     return move.end()
 
 
+@dataclass
+class Weapon:
+    attacks: int = 60
+    needs: int = 5
+
+
+def at_least(tally, needs):
+    return sum(n for face, n in tally.items() if face >= needs)
+
+
+def attack(move, weapon):
+    tally = Counter(move.roll_pool(d6, weapon.attacks))
+    return tally[6] + at_least(tally, weapon.needs)
+
+
+def tallied(_, move):
+    move.count("score", attack(move, Weapon()))
+    return move.end()
+
+
+def sharpened(_, move):
+    weapon = Weapon(attacks=5)
+    dice = throw(move, weapon.attacks)
+    weapon.needs -= move.roll(d6) > 3
+    move.count("score", successes(dice, weapon.needs))
+    return move.end()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "mean"),
     [
+        (tallied, 30),
+        (sharpened, Fraction(25, 12)),
         (nested, 30),
         (counted, Fraction(20, 3)),
         (rerolled, 12 * Fraction(7, 6) * Fraction(5, 6)),

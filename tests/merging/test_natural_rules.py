@@ -32,6 +32,7 @@ def test_a_turn_of_farkle():
     assert dl.solve(dl.load(RULES / "farkle_turn.py"))["score"].mean() == close(446.57144034373)
 
 
+@pytest.mark.slow
 def test_a_small_fight_in_the_users_terms(tmp_path):
     game = dl.load(RULES / "fight.py", fighter=20, ogre=25)
     exact = pickle.loads(pickle.dumps(dl.solve(game)))
@@ -159,6 +160,7 @@ def test_playing_starts_at_once():
 SEEN = []
 
 
+@pytest.mark.slow
 def test_a_slow_game_says_early_what_is_slow():
     def rule(state, move):
         SEEN.clear()

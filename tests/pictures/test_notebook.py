@@ -1,12 +1,14 @@
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 from support import ENVIRONMENT
 
 LESSON = Path(__file__).parents[2] / "examples" / "markov-chains.ipynb"
 
 
+@pytest.mark.slow
 def test_the_lesson_runs(tmp_path):
     notebook = nbformat.read(LESSON, as_version=4)
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute(env=ENVIRONMENT)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 from chromium import PHONE, launched, overflows, watched
-from support import BUILT_IN, ENDLESS, SMALLER, cli
+from support import EACH_GAME, ENDLESS, SMALLER, cli
 
 import dumbluck as dl
 from dumbluck._views.pages.overview import Overview, Patience, headline, seat_blocks, stuck_warning
@@ -63,7 +63,7 @@ def test_so_are_the_seats_of_a_game_that_is_no_race(game):
     assert (*ours.wins, ours.tie, ours.rounds) == (*theirs.wins, theirs.tie, None)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EACH_GAME)
 def test_every_built_in_game(name):
     game = dl.load(name, **SMALLER.get(name, {}))
     text = words(game, patience=HASTY)

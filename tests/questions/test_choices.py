@@ -70,6 +70,7 @@ def close_calls(draw):
     return [(draw(edges), draw(edges)) for _ in range(size)]
 
 
+@pytest.mark.slow
 def test_close_calls_get_nine_digits_or_a_refusal():
     answered = []
 

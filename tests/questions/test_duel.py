@@ -309,6 +309,7 @@ def collecting(held, move):
     return move.end("win") if len(held | {face}) == 3 else held | {face}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "race",
     [

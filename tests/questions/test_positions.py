@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 from slow import close
-from support import BUILT_IN, cli, cli_json
+from support import EACH_GAME, cli, cli_json
 
 import dumbluck as dl
 
@@ -101,7 +101,7 @@ def example_in(refusal):
     return re.search(r'One that fits is "(.*)"\.$', str(refusal.value))[1]
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EACH_GAME)
 def test_every_game_takes_back_its_own_example(name):
     game = dl.load(name)
     with pytest.raises(dl.GameError, match="does not fit") as refusal:

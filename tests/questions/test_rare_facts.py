@@ -91,6 +91,7 @@ def prizes(rare, compiles=True):
     return dl.Game(rule if compiles else in_python, start=(0, 0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rare", "compiles"), [(2, True), (0, True), (-7, True), (2, False)])
 def test_a_simulation_finds_a_rare_counter(rare, compiles):
     games, name = 200_000 if compiles else 60_000, f"prize_{rare}"
@@ -100,6 +101,7 @@ def test_a_simulation_finds_a_rare_counter(rare, compiles):
     assert 0 < sample[name].mean() < 4e-4
 
 
+@pytest.mark.slow
 def test_a_rare_counter_can_be_asked_for_in_every_way(tmp_path):
     game, path = prizes(2), tmp_path / "games.csv"
     times = round(dl.simulate(game, 200_000, rng=1)["prize_2"].mean() * 200_000)
@@ -114,6 +116,7 @@ def test_a_rare_counter_can_be_asked_for_in_every_way(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["prize_3", "price"])
 def test_a_counter_that_never_fires_is_refused(name):
     with pytest.raises(dl.GameError, match=f"Unknown counter '{name}'"):

@@ -98,6 +98,7 @@ def test_a_port_in_use():
     assert done.stderr.startswith(f"Error: Port {port} is in use") and "--port" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_slow_job_holds_nothing_up_and_can_be_stopped(tmp_path):
     (tmp_path / "toss.py").write_text(SLOW)
 
