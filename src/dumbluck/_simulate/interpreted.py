@@ -6,6 +6,7 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._analysis.containment import Containment
 from .._base.errors import GameError
 from .._base.result import workings
 from .._rules import watchdog
-from .._rules.deck import Card, Deck, without
+from .._rules.deck import Card, Deck, stocked
 from .._rules.die import Die, Face
 from .._rules.game import Game
 from .._rules.move import (
@@ -86,10 +87,12 @@ class RandomMove(Scripted):
 
     def draw(self, deck: Deck) -> tuple[Card, Deck]:
         history = self._record.history
-        if type(deck) is not Deck or not deck or len(history) > MOST_RANDOM_ROLLS:
+        if type(deck) is not Deck or not (stock := deck._workings).size or len(history) > MOST_RANDOM_ROLLS:  # noqa: SLF001
             return super().draw(deck)
-        history.append(hand := Pool((self._source.card(deck),)))
-        return hand[0], without(deck, hand)
+        kinds, (*left,), size = stock
+        left[place := bisect([*accumulate(left)], int(self._uniform() * size))] -= 1
+        history.append(Pool((card := kinds.cards[place],)))
+        return card, stocked(kinds, tuple(left), size - 1)
 
     def shuffle(self, cards: Iterable[Option]) -> tuple[Option, ...]:
         if type(cards) not in (list, tuple) or self._is_watched:
