@@ -6,7 +6,8 @@ from chromium import PHONE, launched, overflows, watched
 from support import EACH_GAME, ENDLESS, SMALLER, cli
 
 import dumbluck as dl
-from dumbluck._views.pages.overview import Overview, Patience, headline, seat_blocks, stuck_warning
+from dumbluck._answers.overview import Overview, Patience
+from dumbluck._views.pages.overview import headline, seat_blocks, stuck_warning
 from dumbluck._views.report import page as report_page
 
 CLASSIC = dl.load("chutes-and-ladders")

@@ -9,7 +9,7 @@ import pytest
 from support import BUILT_IN, ENDLESS, SMALLER
 
 import dumbluck as dl
-from dumbluck._views.pages.overview import Patience
+from dumbluck._answers.overview import Patience
 from dumbluck._workbench import bench
 from dumbluck._workbench.bench import SECONDS, Bench, state_of
 from dumbluck._workbench.jobs import JOBS

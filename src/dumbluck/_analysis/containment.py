@@ -9,7 +9,8 @@ from typing import Any
 from .._rules.game import Game, functions_of
 from .._rules.state import fixed_parts
 from .._rules.values import is_hashable
-from .purity import Proof, cached_results, home
+from .introspection import cached_results, home
+from .purity import Proof
 
 
 class Containment(Proof):

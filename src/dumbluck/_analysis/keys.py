@@ -20,7 +20,8 @@ from .._rules.die import Die, Sides
 from .._rules.move import Move
 from .._rules.values import TABLES
 from .intrinsics import Rest
-from .purity import ATOMS, Proof, cached_properties, contents, slots
+from .introspection import ATOMS, cached_properties, contents, slots
+from .purity import Proof
 
 MOST_REMEMBERED = 200_000  # calls of one helper
 

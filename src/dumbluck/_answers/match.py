@@ -150,6 +150,12 @@ class Method:
             return simulate(
                 game, self.games, rng=self.seed, workers=self.crew.workers, cluster=self.crew.cluster
             )
+        solution = self._solution(game, length)
+        if workings(solution).is_stored:
+            workings(solution).prepare([length] * (length in solution))
+        return solution
+
+    def _solution(self, game: Game, length: str) -> Solution:
         if game in self.known or (workings(game).solo or game).board:
             return self.solve(game)
         if not ((info := GameInfo(game)).may_count(length) or length in info.counters):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from .._answers.figures import length_counter, running, summary
+from .._answers.overview import SEED, Overview
 from .._answers.solution import Solution
 from .._answers.strategy.cards import unasked
 from .._answers.strategy.secrets import SecretAdvice, advice_of
@@ -29,8 +30,8 @@ from .page import Block, Page, Table, Text
 from .pages import jumps, long_run, secrets, stats
 from .pages import stats as dice
 from .pages import stats as distribution
-from .pages.overview import SEED, Overview, picture, seat_blocks
 from .pages.overview import page as overview_page
+from .pages.overview import picture, seat_blocks
 from .picture import FORMATS, Picture, check_format
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from .._answers.overview import Overview, Patience
 from .._answers.seating import positive
 from .._base.errors import GameError, NeverEnds, TooBig, blaming, in_workbench
 from .._base.parsing import Setting, whole
@@ -23,7 +24,6 @@ from .._files.load import built_in, built_in_names
 from .._rules.board import Board, drawn_jumps
 from .._rules.game import Game, amended
 from .._runtime.platform import has_threads
-from .._views.pages.overview import Overview, Patience
 from .._views.words import typed
 
 # docs/workbench.md states these limits.

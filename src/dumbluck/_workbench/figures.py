@@ -12,6 +12,7 @@ from typing import Any
 
 from .._answers.figures import Summary, running, summary
 from .._answers.long_run import LongRun
+from .._answers.overview import Focus, Overview, Patience
 from .._answers.solution import solve
 from .._answers.throw import throw
 from .._base.budget import work_limit
@@ -28,7 +29,6 @@ from .._views.markup import Markup, join
 from .._views.page import Block, Histogram, Table, Text
 from .._views.pages import overview as glance
 from .._views.pages import page_for, stats
-from .._views.pages.overview import Focus, Overview, Patience
 from .._views.pages.stats import ALL, RARE, SOME, series
 from .._views.words import amount, percent
 from .bench import MOST_DICE, SET, Answer, Bench, State, kept, patience, problem
@@ -88,7 +88,7 @@ def _figures(bench: Bench) -> Answer:
     if game.board:
         warn_of_idle_jumps(house_of(game))
     before = _before(bench, focus) if focus else None
-    curve = before.histogram.series[0] if before and before.histogram else None
+    curve = earlier.series[0] if before and (earlier := glance.histogram_of(before)) else None
     outcomes = Markup() if overview.has_seats else html.named_chart(page, "outcomes")
     return top | {
         "summary": (summary := _summary(overview, before)),
@@ -96,7 +96,7 @@ def _figures(bench: Bench) -> Answer:
         "untimed": bool(game.board and not overview.seconds),
         "endless": False,
         "distribution": html.blocks(
-            focus.chart(curve and replace(curve, name="before", games=None)) if focus else ()
+            glance.chart_of(focus, curve and replace(curve, name="before", games=None)) if focus else ()
         ),
         "outcomes": join([html.blocks(_money(overview)), outcomes]),
         # Slow seats are asked for apart, so that they do not hold up the rest.
@@ -115,7 +115,7 @@ def _money(overview: Overview) -> Iterator[Block]:
         mean = words.estimate(money.figures["mean"], money.figures.get("mean_error"), 4)
         yield Text(words.heading(money.name), "heading")
         yield Text(f"{mean} on average, with a spread (std) of {words.number(money.figures['std'], 4)}.")
-        yield from money.chart()
+        yield from glance.chart_of(money)
 
 
 def _endless(run: LongRun) -> Answer:

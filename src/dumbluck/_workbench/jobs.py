@@ -27,7 +27,7 @@ from .._views import html, words
 from .._views.charts import bars
 from .._views.page import Histogram, Table, Text
 from .._views.pages import page_for
-from .._views.pages.overview import seat_blocks
+from .._views.pages.overview import histogram_of, seat_blocks
 from .._views.pages.stats import series
 from .._views.report import page as report_page
 from .._views.report import report
@@ -102,7 +102,8 @@ def simulate_games(state: State) -> Answer:
     if not (counter := overview.played(focus.name, games, seed)):
         return {"html": "", "summary": f"None of {plural(games, 'game')} finished."}
     found, exact = summary(counter), "mean_error" not in focus.figures
-    curve = focus.histogram.series if "counts" not in focus.figures and focus.histogram else []
+    solved = None if "counts" in focus.figures else histogram_of(focus)
+    curve = solved.series if solved else []
     drawing = bars.distribution(Histogram(focus.name, [series("simulated", found), *curve]), focus.games)
     mean = words.estimate(found["mean"], found["mean_error"])
     truth = f" The exact mean is {words.number(focus.figures['mean'])}." * exact

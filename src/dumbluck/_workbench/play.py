@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
+from .._answers.overview import Overview
 from .._answers.strategy.sights import Sights
 from .._answers.variants.duel import Duel, finish_of
 from .._base.budget import tick
@@ -29,7 +30,6 @@ from .._rules.sight import EVERYTHING
 from .._rules.survey import GameInfo, Seats, survey, winner
 from .._rules.values import identity
 from .._views import html, words
-from .._views.pages.overview import Overview
 from .bench import MOST_MOVES, Answer, Bench, State
 from .coaching import BotCoach, Coach, Verdict, coach_of
 from .narration import SEATS, Line, Narrator, game_over, position

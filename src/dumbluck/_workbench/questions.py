@@ -12,6 +12,7 @@ from .._answers.figures import LENGTHS
 from .._answers.match import match
 from .._answers.names import Names
 from .._answers.odds import Odds, odds, odds_of
+from .._answers.overview import SEED, Overview
 from .._answers.parser import parse
 from .._answers.solution import Solution, solve
 from .._base.errors import GameError, listing, plural
@@ -23,7 +24,6 @@ from .._views import html, words
 from .._views.page import Text
 from .._views.pages import page_for
 from .._views.pages.match import seat_chart
-from .._views.pages.overview import SEED, Overview
 from .bench import MOST_PLAYERS, Answer, Bench, Problem, State, patience
 from .narration import spaced
 from .page import as_html

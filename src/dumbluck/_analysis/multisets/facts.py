@@ -15,7 +15,8 @@ from ..._rules.die import Die
 from ..._rules.game import Game, functions_of
 from ..._rules.source import Definition, definition, is_users
 from ..._rules.state import fixed_parts
-from ..purity import Proof, home, is_library
+from ..introspection import home, is_library
+from ..purity import Proof
 from ..scope import Scope as PlainScope
 from ..scope import Sources
 from ..syntax import body_of, has, read, signature, walk

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..._rules.die import Die
 from ..._rules.values import attributes, identity
-from ..purity import is_made_for
+from ..introspection import is_made_for
 
 Items = Sequence[Any]
 

@@ -7,10 +7,8 @@ function chooses does not, since Python asks it too.
 import operator
 import re
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Hashable, Set
+from collections.abc import Set
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import accumulate
@@ -24,16 +22,14 @@ from ..._rules.deck import Card, Deck, Hand
 from ..._rules.die import Die, Face, note_cut
 from ..._rules.move import label
 from ..._rules.nesting import is_counter
-from ..._rules.policy import MOST_SEATS, Kinds, Offer, is_plain, is_same, kinds_in, sort_of
+from ..._rules.policy import MOST_SEATS
 from ..._rules.sight import EVERYTHING
 from ..._rules.values import LARGEST_COUNT, exact, in_fixed_order, parts_for, spelled
 from ..frontend import memoization, storage
 from ..frontend.calls import PURE, call, intrinsic
 from ..frontend.context import Context
-from ..frontend.dispatch import dispatch, each_type, each_way, family, kind_of, listed, python_type
-from ..frontend.lowerings import possible_items
-from ..frontend.operators import compared_fields, is_indexed, item, truth
-from ..frontend.routines import ROLLS
+from ..frontend.dispatch import dispatch, each_type, each_way, kind_of, listed
+from ..frontend.operators import is_indexed, item, truth
 from ..frontend.sequences import contents, is_unordered
 from ..frontend.slots import Slot
 from ..ir import arena, shared
@@ -45,7 +41,7 @@ from ..ir.shared import Shared
 from ..stdlib.builtins import Range, Text
 from ..stdlib.chance import Cards, MadeDie, Pile, in_deck_order
 from ..stdlib.dicts import DICTS
-from ..stdlib.primitives import are_cards, by_cases, counted, matches, members_of, replaces, unsigned
+from ..stdlib.primitives import are_cards, by_cases, counted, members_of, replaces, unsigned
 from ..stdlib.sets import Bag, FrozenBits, Spelled
 from ..values import (
     FLAGS,
@@ -54,20 +50,16 @@ from ..values import (
     MOST_VARYING,
     Either,
     Float,
-    Internal,
     Number,
-    OneOf,
     Row,
     Value,
     flag,
-    is_number,
-    is_record,
     row,
     type_name,
     word_of,
 )
 from .guests import MIXED, Host, careless_of
-from .policies import blind_offer, whole_weights
+from .policies import Unkept, blind_offer, note_rolls, offer, open_rolls, place_of, whole_weights
 
 MILLIONTHS = 10**6  # the parts in which a float that varies is counted
 LONGEST_PATH = 4096  # faces and options that are recorded in one move
@@ -493,95 +485,3 @@ class CompiledMove(Shared):
 
     def _count(self, label: int, key: int, amount: int) -> None:
         raise NotImplementedError
-
-
-@dataclass(frozen=True, eq=False)
-class Unkept(Internal):
-    """Stands for the rolls where they are not kept, and for the state in a step. A policy that reads it is refused."""
-
-
-@intrinsic
-def open_rolls(cx: Context, kept: bool) -> None:
-    """Start the move's record of its rolls. That takes time, so it is `kept` only for a policy that reads it."""
-    cx.env[ROLLS] = cx.new_list(row(list, ())) if kept else Row(Unkept, (), 0)
-
-
-@intrinsic
-def note_rolls(cx: Context, faces: Value) -> None:
-    """Add faces to the move's record of its rolls."""
-    call(cx, list.extend, cx.env[ROLLS], faces)
-
-
-@intrinsic
-def offer(cx: Context, options: Value, state: Value, about: Value, seat: Value) -> Value:
-    """Return what a policy's function is given."""
-    rolls = cx.env[ROLLS]
-    return row(Offer, (options, state, about, seat, call(cx, tuple, rolls) if family(rolls) else rolls))
-
-
-def place_of(picked: Any, options: tuple[Any, ...]) -> int:
-    """Return which option a policy picked, as `place_among` does. Bail out if that takes more than matching types."""
-    if equal_is_enough(picked, options):
-        return options.index(picked)
-    return next(
-        at for at, option in enumerate(options) if matches(option, picked) and same_types(option, picked)
-    )
-
-
-@intrinsic
-def equal_is_enough(cx: Context, picked: Value, options: Value) -> bool:
-    """Return whether no two options can be equal yet differ in type, nor the pick be of a class that none has."""
-    offered, given = _kinds(cx, [options], ()), _kinds(cx, [picked], ())
-    places: Kinds = defaultdict(set)
-    for where, kinds in offered.items():
-        if len(where) > 1:  # within an option, whichever it is
-            places[where[1:]] |= kinds
-    if any(len(kinds) > 1 for kinds in places.values()):
-        return False
-    return all(is_plain(kind) or kind in places[where] for where, kinds in given.items() for kind in kinds)
-
-
-def _kinds(cx: Context, values: list[Value], place: tuple[Hashable, ...]) -> Kinds:
-    """Return the types at each place within all that these values might be, as `kinds_in` does for constants."""
-    kinds: Kinds = defaultdict(set)
-    for value in (option for one in values for option in options_of(one)):
-        found: list[Kinds] = []
-        if isinstance(value, Number):
-            found = [{(*place, sort_of(int)): set(value.kinds)}]
-        elif is_tabular(value):
-            found = [kinds_in(choices(value), place)]
-        elif kind := python_type(value):
-            found = [{(*place, sort_of(kind)): {kind}}]
-            if (family(value) or is_record(kind_of(value))) and len(place) < 8:
-                found += [
-                    _kinds(cx, [item], (*place, at)) for at, item in enumerate(possible_items(cx, value))
-                ]
-        for where, own in (entry for one in found for entry in one.items()):
-            kinds[where] |= own
-    return kinds
-
-
-@intrinsic
-def same_types(cx: Context, one: Value, other: Value) -> Value:
-    """Return whether two equal values are of the same types throughout."""
-    if is_tabular(one) and is_tabular(other):
-        return tabulate(cx, is_same, one, other)
-    for this, that in ((one, other), (other, one)):
-        if isinstance(this, Either) or (isinstance(this, OneOf) and not kind_of(this)):
-            return each_way(cx, this, partial(call, cx, same_types, that))
-    kinds = kind_of(one), kind_of(other)
-    if not all(kinds):
-        cx.bail_out(
-            "a policy's choice among numbers that are of one type at one time and another at the next"
-        )
-    if any(issubclass(kind, Internal) for kind in kinds):  # such as a set of small numbers, all plain
-        return True
-    if kinds[0] is not kinds[1] or is_number(one) or not (family(one) or is_record(kinds[0])):
-        return kinds[0] is kinds[1]
-    return call(
-        cx, _items_of_same_types, *(own if family(own) else compared_fields(cx, own) for own in (one, other))
-    )
-
-
-def _items_of_same_types(mine: tuple[Any, ...], theirs: tuple[Any, ...]) -> bool:
-    return all(same_types(a, b) for a, b in zip(mine, theirs, strict=False))

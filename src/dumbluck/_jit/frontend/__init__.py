@@ -1,1 +1,1 @@
-"""Translating Python. In order of imports: callbacks, memoization, context, operators, calls, translator."""
+"""Translating Python. In order of imports: context, operators, calls, expressions, translator."""

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from enum import Enum, Flag
 from typing import Any, NamedTuple, TypeAlias
 
-from ..._analysis.purity import is_cached
+from ..._analysis.introspection import is_cached
 from ..._rules.values import identity
 from .. import Wrong
 from ..ir.lookups import choices

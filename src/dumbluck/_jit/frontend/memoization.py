@@ -18,7 +18,8 @@ from itertools import islice
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from ..._analysis.purity import Proof, is_cached
+from ..._analysis.introspection import is_cached
+from ..._analysis.purity import Proof
 from ..._rules.game import Game
 from ..._rules.nesting import Lookup
 from ..._rules.referee import RuleError

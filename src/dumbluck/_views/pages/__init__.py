@@ -44,10 +44,11 @@ def html(result: object) -> str:
 
 def picture_of(result: object, chart: str | None = None) -> "Picture":
     """Return one of the charts of a result's page, or of its game if the page has none."""
+    from ..._answers.overview import Overview
     from ..._answers.strategy.result import StrategyResult
     from ..picture import Picture, chosen_chart
     from . import strategy
-    from .overview import Overview, picture
+    from .overview import picture
 
     if isinstance(result, StrategyResult):  # any two fields make a chart, so its page cannot list them
         return strategy.picture(result, chart) or picture(Overview(result.game), chart)

@@ -8,10 +8,8 @@ from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Any, cast
 
 from ..._answers.strategy.sights import Sights
-from ..._answers.variants.duel import finish_of
 from ..._base.errors import GameError, plural
 from ..._base.result import workings
-from ..._boards.squares import read_effect
 from ..._model.census import census, table_size
 from ..._rules.board import Board, square_of
 from ..._rules.description import Description, caption, description
@@ -231,6 +229,8 @@ def _places(game: Game, step: Step) -> tuple[str, Description]:
     if not (race := workings(game).solo) or step.state is HIDDEN or step.next is HIDDEN:
         led_to = Description("") if step.next is None else _where(game, step.next)
         return _where(game, step.state).caption, led_to
+    from ..._answers.variants.duel import finish_of
+
     before, after = cast(Any, (step.state, step.next))
     began = f"seat {before.seat}: {caption(race, before.mine)}"
     if not after:
@@ -253,6 +253,8 @@ def event_words(game: Game, step: Step, on_swap: str = ALONE) -> str:
 
 
 def _event(board: Board, kind: str, square: str, on_swap: str) -> str:
+    from ..._boards.squares import read_effect
+
     if square and (text := board.special.get(int(square))):
         return f"{square} says {read_effect(int(square), text).label.lower()}{on_swap * (text == 'swap')}"
     return EVENTS[kind].format(square)
