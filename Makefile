@@ -8,7 +8,7 @@ SITE ?= build/site
 BIN := $(VENV)/bin
 ON_SITE := -o pythonpath="tests tests/web website website/tests" -p on_site
 
-.PHONY: demo test test-slow test-newest test-firefox site test-site bench pins
+.PHONY: demo test test-slow test-newest test-browsers site test-site bench pins
 
 demo: $(VENV)/.package
 	$(BIN)/dumbluck stats chutes-and-ladders
@@ -35,11 +35,12 @@ test-newest: $(NEWEST)/.tests
 		tests/engine/test_purity.py tests/merging/test_sameness.py tests/engine/test_changing_states.py \
 		$(addprefix tests/compiler/test_,subset.py outside_the_subset.py names_and_classes.py general_form.py python_semantics.py)
 
-# The main jobs in conda-forge's Firefox, served and on the site. It needs micromamba. bin/firefox is only a shell script.
-test-firefox: WITH_FIREFOX = PATH="$(abspath $(FIREFOX))/bin/FirefoxApp:$(abspath $(FIREFOX))/bin:$$PATH"
-test-firefox: $(VENV)/.tools $(FIREFOX)/bin/geckodriver site
-	$(WITH_FIREFOX) $(BIN)/pytest tests/web/in_firefox.py
-	$(WITH_FIREFOX) SITE="$(SITE)" $(BIN)/pytest $(ON_SITE) tests/web/in_firefox.py website/tests/sent_to_firefox.py
+# The main jobs in conda-forge's Firefox and Debian's WebKit, served and on the site. It needs micromamba, and the
+# packages webkit2gtk-driver and xvfb. bin/firefox is only a shell script.
+test-browsers: WITH_FIREFOX = PATH="$(abspath $(FIREFOX))/bin/FirefoxApp:$(abspath $(FIREFOX))/bin:$$PATH"
+test-browsers: $(VENV)/.tools $(FIREFOX)/bin/geckodriver site
+	$(WITH_FIREFOX) $(BIN)/pytest tests/web/in_other_browsers.py
+	$(WITH_FIREFOX) SITE="$(SITE)" $(BIN)/pytest $(ON_SITE) tests/web/in_other_browsers.py website/tests/sent_to_other_browsers.py
 
 # The workbench as a static site. make site SITE=FOLDER writes it elsewhere.
 site: $(VENV)/.package website/node_modules/.package-lock.json

@@ -63,15 +63,21 @@ def at_server(address, top):
     return time.perf_counter() - began
 
 
-def measure() -> dict:
-    """The median `seconds`, and `where` they were measured. No board comes twice, so no answer is reused."""
+@contextmanager
+def serving():
+    """Gives the address of a new `dumbluck serve`."""
     command = [sys.executable, "-m", "dumbluck", "serve", "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http\S+", server.stdout.readline())[0]
-            times = in_browser(address) if CHROMIUM else [at_server(address, top) for top in TOPS]
+            yield re.search(r"http\S+", server.stdout.readline())[0]
         finally:
             server.terminate()
+
+
+def measure() -> dict:
+    """The median `seconds`, and `where` they were measured. No board comes twice, so no answer is reused."""
+    with serving() as address:
+        times = in_browser(address) if CHROMIUM else [at_server(address, top) for top in TOPS]
     return {"seconds": typical(times), "where": "in Chromium" if CHROMIUM else "at the server"}
 
 

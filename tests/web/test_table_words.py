@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import dumbluck as dl
 from dumbluck._base.errors import changed, in_workbench
+from dumbluck._workbench.narration import labels_of
 
 
 @pytest.mark.parametrize("game", ["risk", "left-center-right", "monopoly", "snakes-and-ladders"])
@@ -51,3 +52,8 @@ def test_a_table_whose_distribution_is_slow_still_gets_a_chart(visit):
     expect(page.locator("#headline")).to_contain_text("simulated")
     page.get_by_role("button", name="Simulate games").click()
     expect(page.locator("#sample")).to_contain_text("The exact mean is")
+
+
+def test_options_are_named_without_brackets_or_underscores_unless_two_would_clash():
+    assert labels_of([(), (1,), (1, 3), "full_house"]) == ["none", "1", "1, 3", "full house"]
+    assert labels_of(["a_b", "a b"]) == ["a_b", "a b"]

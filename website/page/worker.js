@@ -79,6 +79,8 @@ function serve(port) {
       const refused = refusal();
       const loading = loadPyodide({ indexURL: HOME, createPyodideModule, lockFileContents, stdout: print, stderr: print });
       python = await Promise.race([loading, refused]);
+      // Python then calls JavaScript now and then, which is the only moment at which WebKit can end a worker.
+      python.setInterruptBuffer(new Uint8Array(1));
       packages.forEach(install);
       answer = python.runPython(GLUE);
     },

@@ -92,7 +92,7 @@ function showRule() {
   showOverrides();
   const text = unpacked(rule);
   $("#held p").textContent = text === null ? DAMAGED : HELD;
-  $("#run").hidden = text === null;
+  $("#run").hidden = text === null || !code; // it cannot be read until the editor has come
   if (!isAskedFor) loadEditor().catch(() => notify("The editor did not load. Check the connection, then reload.", true));
   isAskedFor = true;
   if (!code || rule === shown) return;

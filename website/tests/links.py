@@ -33,7 +33,6 @@ def game(bonus: int = 0):
 
 
 def run(page):
-    page.locator(".cm-line").first.wait_for()
     page.get_by_role("button", name="Run", exact=True).click()
     return page
 

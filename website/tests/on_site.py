@@ -17,7 +17,7 @@ HERE = Path(__file__).parent
 def pytest_collection_modifyitems(items):
     def is_for_any_transport(item):
         uses = set(item.fixturenames)
-        return "address" in uses and uses & {"browser", "firefox"} and not item.get_closest_marker("served")
+        return "address" in uses and uses & {"browser", "visitor"} and not item.get_closest_marker("served")
 
     items[:] = [item for item in items if item.path.is_relative_to(HERE) or is_for_any_transport(item)]
 

@@ -54,7 +54,8 @@ WAYS_OUT = """async (address) => {
 
 REACHING = """import js
 for attempt in ("request = js.XMLHttpRequest.new(); request.open('GET', {url!r}, False); request.send()",
-                "js.localStorage", "js.caches", "js.indexedDB.open('boards')", "js.parent", "js.document"):
+                "js.localStorage", "js.caches.open('planted')", "js.indexedDB.open('boards')", "js.parent",
+                "js.document"):
     try:
         exec(attempt)
     except Exception:

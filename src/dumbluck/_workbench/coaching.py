@@ -17,7 +17,7 @@ from .._base.errors import listing
 from .._base.result import workings
 from .._rules import move
 from .._rules.game import Game
-from .._rules.policy import Decision, Strategy, names_of
+from .._rules.policy import Decision, Strategy
 from .._rules.survey import WIN, Seats
 from .._views import html, words
 from .._views.charts.cards import drawn_blocks
@@ -25,7 +25,7 @@ from .._views.markup import Markup
 from .._views.page import Block, Text, table_of
 from .._views.pages.strategy import choice_blocks, verdicts
 from .._views.words import worth
-from .narration import spaced
+from .narration import labels_of, spaced
 from .page import as_html
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Coach(ABC):
 
     def verdict(self, strategy: Strategy, decision: Decision, place: int) -> Verdict:
         """Judge a choice by the `strategy` as it stands then, which with secrets recalls the game so far."""
-        return Verdict(names_of(decision.options), place, strategy.weights(decision))
+        return Verdict(labels_of(decision.options), place, strategy.weights(decision))
 
     def cost(self, loss: float) -> str:
         return words.number(loss, 3)

@@ -18,7 +18,7 @@ from .._rules.fields import ROWS, fields_of, written
 from .._rules.game import Game
 from .._rules.move import Ending, Interruption, Record
 from .._rules.playthrough import Event, Fell, Step, Tabletop, is_named
-from .._rules.policy import MOST_SEATS, Chooser, Taken, named
+from .._rules.policy import MOST_SEATS, Chooser, Taken, named, names_of
 from .._rules.survey import GameInfo, winner
 from .._views import words
 from .._views.pages.play import ALONE, event_words
@@ -27,6 +27,17 @@ Line = dict[str, Any]  # one move, as the page shows it
 
 SEATS: Mapping[int | None, str] = {seat: f"seat {seat}" for seat in range(1, MOST_SEATS + 1)}
 TOLD_AS_EVENTS = ("climb", "respin", "take")  # a board's options that show in what happens next
+
+
+def labels_of(options: Sequence[Any]) -> list[str]:
+    """Return the options as the page names them: (1 3) is "1, 3", and full_house is "full house", unless two clash."""
+    names = names_of(options)
+    labels = [
+        ", ".join(map(named, option)) if type(option) is tuple and name == named(option) and option else name
+        for option, name in zip(options, names, strict=True)
+    ]
+    labels = [label.replace("_", " ") for label in labels]
+    return labels if len(set(labels)) == len(set(names)) else names
 
 
 class Narrator(Tabletop):
@@ -95,7 +106,7 @@ class Narrator(Tabletop):
 
     def _choice_text(self, taken: Taken) -> str:
         """Return the option taken, after what was asked unless that names it, as "Roll or hold" does."""
-        option, asked = named(taken.option), str(taken.about or "")
+        option, asked = labels_of(taken.options)[taken.place], str(taken.about or "")
         speaks_for_itself = not asked or option.lower() in re.findall("[a-z]+", asked.lower())
         told = option if speaks_for_itself else f"{asked[0].lower()}{asked[1:]}: {option}"
         return f"({self.seats[taken.seat]}) {told}" if taken.seat in self.seats else told

@@ -24,7 +24,7 @@ from .._rules.description import Description
 from .._rules.game import Game
 from .._rules.move import Ending, Interruption, Scripted
 from .._rules.playthrough import Event, Step, known_to
-from .._rules.policy import Chose, Decision, Taken, habit_for, names_of
+from .._rules.policy import Chose, Decision, Taken, habit_for
 from .._rules.referee import play_move
 from .._rules.sight import EVERYTHING
 from .._rules.survey import GameInfo, Seats, survey, winner
@@ -32,7 +32,7 @@ from .._rules.values import identity
 from .._views import html, words
 from .bench import MOST_MOVES, Answer, Bench, State
 from .coaching import BotCoach, Coach, Verdict, coach_of
-from .narration import SEATS, Line, Narrator, game_over, position
+from .narration import SEATS, Line, Narrator, game_over, labels_of, position
 
 NO_END = "The game can never end: it is back where it was before, with no chance in between."
 
@@ -235,7 +235,7 @@ class PlayedGame:
             "diagram": here.diagram,
             "caption": words.heading(here.heading) if here.diagram and not self.race else "",
             "about": str(decision.about or "Choose"),
-            "options": names_of(decision.options),
+            "options": labels_of(decision.options),
         }
 
     def _ending(self, end: Ending) -> str:

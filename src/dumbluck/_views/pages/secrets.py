@@ -83,8 +83,13 @@ def mixture(choice: SecretChoice) -> str:
     shares = [pair for pair in zip(choice.weights, names_of(choice.options), strict=True) if pair[0]]
     if len(shares) == 2:
         (share, rarer), (_, usual) = sorted(shares, key=lambda pair: round(pair[0], 9))
-        return f"{rarer} {_share(share)}, or else {usual}"
-    return ", ".join(f"{name} {_share(share)}" for share, name in shares) if shares[1:] else shares[0][1]
+        return f"{_how_often(rarer, share)}, or else {usual}"
+    return ", ".join(_how_often(name, share) for share, name in shares) if shares[1:] else shares[0][1]
+
+
+def _how_often(name: str, share: float) -> str:
+    """Return an option with its share. After a number that goes in brackets, or the two would run together."""
+    return f"{name} ({_share(share)})" if name[-1:].isdigit() else f"{name} {_share(share)}"
 
 
 def _share(share: float) -> str:

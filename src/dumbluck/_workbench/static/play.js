@@ -184,6 +184,7 @@ store.on("view", () => {
   const home = board ? commentary.strip : $("#table");
   if (commentary.latest.parentElement !== home || turn.parentElement !== home) home.append(commentary.latest, turn);
   if (figures || !game) offerWays(figures?.ways ?? []);
+  else if (view().isUnanswered) cancel("ways"); // which plays the rule too, and has no Cancel of its own
   else if (!hasAsked) askForWays();
 });
 
