@@ -251,6 +251,11 @@ def test_strategy_speaks_in_what_is_seen(kuhn):
     assert "sees,earlier,weights" in cli("strategy", kuhn, "--format", "csv").splitlines()[0]
 
 
+def test_a_mix_of_numbers_keeps_each_apart_from_its_share(tmp_path):
+    (file := tmp_path / "stakes.py").write_text(KUHN.replace('"fold"', "0").replace('"call"', "1"))
+    assert "2 two=2 Facing a bet 1 (1 time in 3), or else 0" in " ".join(lines_of(cli("strategy", file)))
+
+
 @pytest.mark.parametrize(("share", "loss"), [(1 / 3, 0), (0, 1 / 6), (1, 1 / 9)])
 def test_what_a_habit_loses_to_the_best_reply(kuhn, share, loss):
     found = cli_json("strategy", kuhn, "--policy", f"2:calls({share})")
