@@ -21,7 +21,12 @@ def simulated(name, games, *flags, limit=0):
 
 def compiled_rate(name, games):
     """Games a second on one core, from a run of so many more than another; and that longer run's JSON."""
-    few, many = (simulated(name, games // 10 + more, "--workers", 1, limit=60) for more in (0, games))
+
+    def best_of_two(games):  # a difference of single runs is mostly noise, and the first may have to compile
+        runs = [simulated(name, games, "--workers", 1, limit=60) for _ in range(2)]
+        return min(runs, key=lambda run: run.seconds)
+
+    few, many = best_of_two(games // 10), best_of_two(games // 10 + games)
     if math.isinf(few.seconds + many.seconds):
         return 0, None
     return games / max(many.seconds - few.seconds, SHORTEST), many.json
