@@ -33,7 +33,24 @@ def dealt(rng):
     return step
 
 
-@pytest.mark.parametrize("game", [scattered, dealt])
+def funnelled(rng):
+    """40 moves among 2,000 states each, and then 60 among 100 each: most games end much alike."""
+
+    def step(places):
+        move = places // 2000 + 1
+        onward = 2000 * move + rng.integers(0, np.where(move <= 40, 2000, 100))
+        return np.where(move > 100, -1, onward)
+
+    return step
+
+
+def test_a_wide_middle_is_not_hidden_by_a_narrow_ending():
+    sample = StateSample(funnelled(np.random.default_rng(0)), 4)
+    assert sample.exceeds(15_000, math.inf)
+    assert sample.sure < 86_000
+
+
+@pytest.mark.parametrize("game", [scattered, dealt, funnelled])
 def test_a_game_at_the_limit_is_never_said_to_be_past_it(game):
     for seed in range(5):
         assert not StateSample(game(np.random.default_rng(seed)), 4).exceeds(100_000, math.inf)

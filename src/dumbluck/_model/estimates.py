@@ -2,13 +2,14 @@
 
 Of the states that independent games visit, let f1 be those that just one game visits, and f2 those that two do. Then
 at least f1² / 2 f2 more were never visited, however unevenly states come up (Chao, 1987). That holds for any part of
-the games too, so their openings, which are all alike, can be left out. The situations of one move are counted in the
-same way.
+the games too, so their openings and their endings, which are more alike, can be left out. The situations of one move
+are counted in the same way.
 """
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from typing import Generic, TypeVar
+from itertools import combinations
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -37,6 +38,25 @@ TWINS = 16  # pairs of games, to see how long two keep together
 STEPS_PER_MOVE, STEPS_PER_WAIT = 10_000, 3000
 
 
+class Stretch(NamedTuple):
+    """The states that the games visit between two depths."""
+
+    first: int
+    last: int
+    states: int
+    once: int  # of those states, how many just one game visits
+    twice: int
+
+    @property
+    def estimate(self) -> float:
+        """Chao's estimate of the states that might have been visited, corrected for a small sample."""
+        return self.states + self.once * (self.once - 1) / (2 * self.twice + 2)
+
+    def bound(self, run_length: float = 1) -> float:
+        """Return Chao's bound for the most repeats that could be expected, if they come in runs of this length."""
+        return self.once**2 / (2 * (2 * self.twice + SLACK * run_length))
+
+
 class StateSample:
     """The states of some random games. It grows as far as each question needs."""
 
@@ -44,7 +64,7 @@ class StateSample:
         """It begins with so many games."""
         self._step, self._games = step, games
         self._places, self._depths = np.zeros((2, 0), np.int64)  # of each game's first visits
-        self._once = self._twice = self._opening = 0
+        self._widest = self._surest = Stretch(0, 0, 0, 0, 0)  # by their estimates, and by their bounds
         self.likely = 1.0  # an estimate, which is more often too low than too high
         self.sure = 1.0  # a lower bound, which is wrong less than once in a million times
 
@@ -65,36 +85,40 @@ class StateSample:
     @property
     def _finds_more(self) -> bool:
         """Whether games still come to new states often enough, or there have been too few to tell."""
-        return len(self._places) < FEW or FEW * self._once > self._games
+        return len(self._places) < FEW or FEW * self._widest.once > self._games
 
     def _sample_against(self, most: float) -> None:
         while self._finds_more and self.sure <= most and self._may_exceed(most):
             self._play_more()
-            if self._bound(run_length=1) > most:
-                self.sure = self._bound(self._run_length())
+            if self._surest.bound() > most:
+                self.sure = self._surest.bound(self._run_length(self._surest))
 
     def _may_exceed(self, most: float) -> bool:
         """Whether more games might show so many states. The more repeats there are, the less the estimate rises."""
-        if RARE * self._once < len(self._places):
+        if RARE * self._widest.once < len(self._places):
             return False
-        return self._twice < SETTLED or self.likely > most * min(self._twice / (10 * SETTLED), 2)
-
-    def _bound(self, run_length: float) -> float:
-        """Return Chao's bound for the most repeats that could be expected, if they come in runs of this length."""
-        return self._once**2 / (2 * (2 * self._twice + SLACK * run_length))
+        twice = self._widest.twice
+        return twice < SETTLED or self.likely > most * min(twice / (10 * SETTLED), 2)
 
     def _play_more(self) -> None:
-        """Double the sample, and estimate from it without whichever opening gives the most."""
+        """Double the sample, and estimate from whichever stretch of it gives the most."""
         _, places, depths = self._visits(np.zeros(self._games, np.int64))
         self._games *= 2 if len(self._places) else 1
         self._places, self._depths = np.append(self._places, places), np.append(self._depths, depths)
-        self.likely, self._once, self._twice, self._opening = max(self._estimates())
+        stretches = list(self._stretches())
+        self._widest = max(stretches, key=lambda stretch: stretch.estimate)
+        self._surest, self.likely = max(stretches, key=Stretch.bound), self._widest.estimate
 
-    def _estimates(self) -> Iterator[tuple[float, int, int, int]]:
-        for opening in np.quantile(self._depths, (0, 0.25, 0.5, 0.75), method="lower").tolist():
-            visits = np.unique(self._places[self._depths >= opening], return_counts=True)[1]
-            once, twice = int((visits == 1).sum()), int((visits == 2).sum())
-            yield len(visits) + once * (once - 1) / (2 * twice + 2), once, twice, opening
+    def _stretches(self) -> Iterator[Stretch]:
+        """Yield each run of one or more quarters of the visits, in order of depth."""
+        quartiles = np.quantile(self._depths, (0, 0.25, 0.5, 0.75, 1), method="lower").tolist()
+        for first, last in combinations(quartiles, 2):
+            visits = np.bincount(self._between(first, last))
+            yield Stretch(first, last, *(int(some.sum()) for some in (visits > 0, visits == 1, visits == 2)))
+
+    def _between(self, first: int, last: int) -> Array:
+        places: Array = self._places[(first <= self._depths) & (self._depths <= last)]
+        return places
 
     def _visits(self, places: Array) -> tuple[Array, Array, Array]:
         """Play a game from each place. Return the game, the place and the depth of each game's first visits."""
@@ -109,10 +133,10 @@ class StateSample:
         first = np.unique(games << 32 | places, return_index=True)[1]
         return games[first], places[first], depths[first]
 
-    def _run_length(self) -> float:
+    def _run_length(self, stretch: Stretch) -> float:
         """Return how many states two games share once they have met. Such repeats are not independent."""
-        late = self._places[self._depths >= self._opening]
-        games, places, _ = self._visits(np.repeat(np.random.default_rng(0).choice(late, TWINS), 2))
+        met = self._between(stretch.first, stretch.last)
+        games, places, _ = self._visits(np.repeat(np.random.default_rng(0).choice(met, TWINS), 2))
         return (len(places) - len(np.unique(games // 2 << 32 | places))) / TWINS
 
 

@@ -4,7 +4,8 @@ import { $, make, mirror } from "./dom.js";
 import * as store from "./store.js";
 
 /** @typedef {{ ways?: [key: string, words: string][], endless?: boolean }} Figures */
-/** @typedef {{ game?: string, board?: object | null, figures?: Figures | null, problem?: { message: string } }} View */
+/** @typedef {{ game?: string, board?: object | null, figures?: Figures | null, problem?: { message: string },
+ *   isUnanswered?: boolean }} View */
 
 export const view = () => /** @type {View} */ (store.view ?? {});
 
