@@ -60,10 +60,12 @@ def ludo(bench):
 
 def more_games(bench):
     """The worst step as the games double, across the number at which the rule comes to be compiled."""
-    times = {}
-    for games in (7500, 15_000, 30_000, 60_000):
+
+    def cold(games):
         bench.empty_cache()
-        times[games] = simulated("dnd", games, "--workers", 1).seconds
+        return simulated("dnd", games, "--workers", 1).seconds
+
+    times = {games: min(cold(games), cold(games)) for games in (7500, 15_000, 30_000, 60_000)}
     worst = min(more / fewer for fewer, more in pairwise(times.values()))
     measured = "; ".join(f"{games:,} in {seconds:.1f} s" for games, seconds in times.items())
     # Once compiled, all take about as long as each other, so the floor leaves room for noise.
