@@ -19,7 +19,7 @@ from dumbluck._model.search import Limits
 from dumbluck._runtime.kernel import compiled
 from dumbluck._solve.distribution import levels
 from dumbluck._solve.linear import solver as linear
-from dumbluck._solve.linear.bicgstab import BiCGSTAB, Unproven
+from dumbluck._solve.linear.bicgstab import BiCGSTAB, WideErrorBound
 from dumbluck._solve.linear.elimination import Blocks, Elimination
 from dumbluck._solve.linear.neumann import Neumann
 
@@ -174,7 +174,7 @@ def test_its_kind_at_a_size_that_needs_sparse_elimination():
 
 def test_iteration_never_passes_off_a_wrong_answer():
     chain = explore(cliffs(20, 150)).under(None)
-    with np.errstate(all="ignore"), pytest.raises(Unproven):
+    with np.errstate(all="ignore"), pytest.raises(WideErrorBound):
         BiCGSTAB(chain).solve(np.ones(chain.size), backward=True)
     solver = linear.Solver(chain)
     solver.method = BiCGSTAB(chain)

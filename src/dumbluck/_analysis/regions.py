@@ -43,7 +43,7 @@ class Thrown(NamedTuple):
 
 
 @dataclass
-class Ledger:
+class Expense:
     """What collapsing one region has cost. Entries whose graphs overlap are each gone through in full."""
 
     branches: int = 0
@@ -67,7 +67,7 @@ class Regions:
         self._dice: dict[Node | Call, Thrown | None] = {}  # None for any Node that leads to an obstacle
         self._resumed = defaultdict[Node, dict[Frame, list[Way]]](dict)  # by what is held, and by the result
         self._split = cache(self._parts)
-        self._ledgers = defaultdict[Place, Ledger](Ledger)
+        self._expenses = defaultdict[Place, Expense](Expense)
 
     def row(self, node: Node | Call, state: State, history: list[Any] | None = None) -> Work[Row | None]:
         """Return the edges from a Node, or None from a Call that is not collapsed. Raises the step's Halt, if any."""
@@ -75,9 +75,9 @@ class Regions:
             return row
         if isinstance(node, Call):
             row = yield from self._across(node.held, node.entry, state)
-        elif type(node) is Loan and (ledger := self._ledgers[node.frames[-1][0]]).lends:
+        elif type(node) is Loan and (expense := self._expenses[node.frames[-1][0]]).lends:
             row = yield from self._across(*self._stepper.lent(node), state)
-            ledger.lends = bool(row)
+            expense.lends = bool(row)
         if not row and isinstance(node, Node):
             row = yield from self._gathered(self._played(node, state, history))
         if row and not (node.held if isinstance(node, Call) else node).root:
@@ -86,14 +86,14 @@ class Regions:
 
     def _across(self, held: Node, entry: Node, state: State) -> Work[Row | None]:
         """Return the edges that lead through a region and the step after it, or None if it is not collapsed."""
-        (entry, before), ledger = self._stepper.tallying(entry), self._ledgers[entry.frames[-1][0]]
-        again = held in ledger.holders
-        ledger.holders.add(held)
+        (entry, before), expense = self._stepper.tallying(entry), self._expenses[entry.frames[-1][0]]
+        again = held in expense.holders
+        expense.holders.add(held)
         if entry not in self._dice:
             self._dice[entry] = None  # which is what a recursive call with the same arguments finds
-            if self._depth < DEEPEST and ledger.pays:
+            if self._depth < DEEPEST and expense.pays:
                 self._depth += 1
-                self._dice[entry] = yield from self._collapsed(entry, len(before), ledger, state)
+                self._dice[entry] = yield from self._collapsed(entry, len(before), expense, state)
                 self._depth -= 1
         if not (die := self._dice[entry]):
             return None
@@ -152,13 +152,13 @@ class Regions:
                 yield
         return Row(list(edges.values()), common, decision)
 
-    def _collapsed(self, entry: Node, sums: int, ledger: Ledger, state: State) -> Work[Thrown | None]:
+    def _collapsed(self, entry: Node, sums: int, expense: Expense, state: State) -> Work[Thrown | None]:
         began = self.branches
         rows = yield from self._graph(entry, state)
         if rows is None:
             return None
         passes = sum(len(row.edges) for row in rows.values() if row)
-        ledger.branches, ledger.passes = ledger.branches + self.branches - began, ledger.passes + passes
+        expense.branches, expense.passes = expense.branches + self.branches - began, expense.passes + passes
         try:
             collapse(list(rows)[::-1], rows, self._summaries)
             edges, total, _ = as_row(self._summaries[entry])
@@ -166,7 +166,7 @@ class Regions:
             if len({face[2] for face in faces}) > max(FEW_COUNTS, passes):
                 raise TooVaried  # counts do better on edges of their own
         except TooVaried:
-            ledger.passes = math.inf
+            expense.passes = math.inf
             return None
         return Thrown(faces, total)
 

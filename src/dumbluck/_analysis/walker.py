@@ -14,7 +14,7 @@ from .situations import Visit, onward
 from .stepper import Halt, Stepper
 
 
-class Walker(Stepper):
+class PathStepper(Stepper):
     """A Stepper that takes one result at each fork. It takes dice and cards one by one, and so lists no pools."""
 
     def __init__(self, game: Game) -> None:

@@ -23,7 +23,7 @@ from .._solve.distribution.totals import TINY, too_small
 from .._solve.stationary import Stationary
 from .._solve.truncation import Truncation
 from .names import check_spelling, natural
-from .truncation import Lookahead, check_waiting
+from .truncation import PastTheCut, check_waiting
 
 
 class Settled(NamedTuple):
@@ -106,10 +106,10 @@ def _check_cut(info: GameInfo, stationary: Stationary, rates: Mapping[str, float
     """Refuse figures that rest on the cut in exploding dice. One such throw is felt until play is next at home."""
     lap, effects, cuts = stationary.lap, stationary.chain.effects, info.cuts
     Truncation.of(cuts, lap.ahead(np.ones(len(lap.chain.source))).max()).check_game()
-    lookahead = Lookahead(info.game, stationary.chain, max(cuts))
+    past_the_cut = PastTheCut(info.game, stationary.chain, max(cuts))
     for name in info.shown:
         swing = lap.swing(lap.counter(name)) / effects.parts(name)
-        truncation = lookahead.truncation(Truncation.of(cuts, 1), name, effects.in_units(name), 1)
+        truncation = past_the_cut.truncation(Truncation.of(cuts, 1), name, effects.in_units(name), 1)
         truncation.check_moment(name, float(rates.get(name, 0)), 1, swing)
 
 

@@ -27,7 +27,7 @@ from .._runtime.kernel import Array
 from .._solve.optimal.rewards import Stakes
 from .._solve.secrets.behaviour import Behaviour, Memory, Product, Weights
 from .._solve.secrets.beliefs import BeliefPolicy, Beliefs
-from .._solve.secrets.equilibrium import Equilibrium, Unproven, proven_equilibrium
+from .._solve.secrets.equilibrium import Equilibrium, WideGap, proven_equilibrium
 from .._solve.secrets.state_elimination import Meter, NoEnd, TooMuch
 from .strategy.best_play import BestPlay, best_play, stakes_of, worth
 
@@ -218,7 +218,7 @@ def secret_play(game: Game, model: Model, seats: Seats, max_states: int | None =
         raise no_end(game, model, endless.node) from None
     except TooMuch:
         raise too_big(game, model, most) from None
-    except Unproven as bounds:
+    except WideGap as bounds:
         raise _unproven(stakes, bounds) from None
     best = best_play(game, beliefs.process.model, seats)
     if counter and not seats.size and not can_end(best.chain()).all():
@@ -247,7 +247,7 @@ def _check_start(game: Game, model: Model) -> None:
         )
 
 
-def _unproven(stakes: Stakes, bounds: Unproven) -> TooBig:
+def _unproven(stakes: Stakes, bounds: WideGap) -> TooBig:
     low, high = (bound * stakes.unit + 0.0 for bound in (bounds.low, bounds.high))
     whose = f"Seat {stakes.seat}'s share of a win" if stakes.win else "The objective"
     return TooBig(

@@ -37,7 +37,7 @@ from .names import Names, check_objective, check_spelling, names_of
 if TYPE_CHECKING:  # a game with no choices and no exploding dice starts sooner without these
     from .secrets import SecretPlay
     from .strategy.best_play import BestPlay
-    from .truncation import Lookahead
+    from .truncation import PastTheCut
 
 BIG = 1_000_000  # edges, from which it pays to solve for several counters side by side
 
@@ -270,16 +270,16 @@ class Solved(Forgetful):
         return self.truncation.least if self.truncation else 0.0
 
     @cached_property
-    def _lookahead(self) -> "Lookahead":
-        from .truncation import Lookahead
+    def _past_the_cut(self) -> "PastTheCut":
+        from .truncation import PastTheCut
 
-        return Lookahead(self.base.game, self.base.chain.with_nodes(self.base.hopeful), max(self._cuts))
+        return PastTheCut(self.base.game, self.base.chain.with_nodes(self.base.hopeful), max(self._cuts))
 
     def _truncation_of(self, counter: str) -> Truncation | None:
         if not self.truncation:
             return None
         amounts = self.finished.effects.in_units(counter)
-        own = self._lookahead.truncation(self.truncation, counter, amounts, self.finished.moves)
+        own = self._past_the_cut.truncation(self.truncation, counter, amounts, self.finished.moves)
         return own._replace(undercut=None) if self.conditions else own
 
     def _trusted(self, chance: float | Fraction) -> float | Fraction:

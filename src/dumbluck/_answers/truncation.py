@@ -164,7 +164,7 @@ class Unseen(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lookahead(Forgetful):
+class PastTheCut(Forgetful):
     """A quick look past the cut from a Chain's first states. What it finds refutes a figure; it proves none."""
 
     game: Game

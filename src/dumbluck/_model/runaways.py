@@ -12,7 +12,7 @@ from .._analysis.multisets import Summaries
 from .._analysis.refusal import Unmergeable
 from .._analysis.situations import Visit, explain
 from .._analysis.stepper import Failure
-from .._analysis.walker import Walker
+from .._analysis.walker import PathStepper
 from .._rules.deck import Deck
 from .._rules.game import Game
 from .._rules.move import State
@@ -36,7 +36,7 @@ Pick = Callable[[int], int]  # is given the number of results at a fork, and ret
 class Paths:
     """Single paths through the move from one state."""
 
-    def __init__(self, walker: Walker, state: State) -> None:
+    def __init__(self, walker: PathStepper, state: State) -> None:
         self.walker, self.state, self.lots = walker, state, random.Random(0)
 
     def one(self, pick: Pick | None = None) -> Iterator[Visit]:
@@ -64,7 +64,7 @@ def check_move(game: Game, state: State, limits: Limits, forks: Sequence[int]) -
     `forks` are those of a usual path through it, if it is too wide to be played whole.
     """
     with suppress(Unmergeable):  # which the search will come to as well
-        paths = Paths(Walker(game), state)
+        paths = Paths(PathStepper(game), state)
         if beyond := _past_the_last_roll(paths):
             explain(paths.walker, beyond, Failure(EndlessMove(), ()))
         most = HOPELESS * limits.branches // WIDE

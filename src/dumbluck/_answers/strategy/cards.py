@@ -220,7 +220,7 @@ def _rank(value: Any) -> Any:
     return 2, natural(str(value))
 
 
-class StateSample:
+class DecisionSample:
     """A sample of the states in which someone decides, from which to choose a layout."""
 
     def __init__(self, advice: Advice) -> None:
@@ -264,7 +264,7 @@ class StateSample:
 
 def grid(advices: Sequence[Advice], fields: str, game: Game) -> Cards:
     """Return the cards by two fields, as in "total,dealer". Others are fixed if the game's position names them."""
-    sample = StateSample(advices[0])
+    sample = DecisionSample(advices[0])
     if len(names := [name.strip() for name in fields.split(",")]) != 2:
         raise GameError(f"A card is laid out by two fields, not {brief(fields)}. {_example(sample)}")
     rows, columns = (_path(sample, name) for name in names)
@@ -285,7 +285,7 @@ def _label(path: Path, paths: list[Path]) -> str:
     return f"field {name}" if name[0].isdigit() else name
 
 
-def _path(sample: StateSample, name: str) -> Path:
+def _path(sample: DecisionSample, name: str) -> Path:
     if path := path_named(name, sample.paths):
         return path
     if name == "rolls" or name in WHOLE or (name == "1" and not sample.paths):
@@ -293,7 +293,7 @@ def _path(sample: StateSample, name: str) -> Path:
     raise no_field(name, [*(sample.paths or [()]), ("rolls",)])
 
 
-def _example(sample: StateSample) -> str:
+def _example(sample: DecisionSample) -> str:
     names = [name_of(path, sample.paths) for path, _ in sample.leaves()] or [WHOLE[0]]
     return f'Give two such as "{",".join([*names, "rolls"][:2])}".'
 
@@ -317,7 +317,7 @@ def unasked(advice: Advice) -> Cards:
 
 
 def usual_layout(advice: Advice) -> Layout | None:
-    return None if advice.game.board or not advice.is_whole else _layout(StateSample(advice))
+    return None if advice.game.board or not advice.is_whole else _layout(DecisionSample(advice))
 
 
 def layout_at(layout: Layout, state: Any) -> Layout:
@@ -332,7 +332,7 @@ def cards_by(advice: Advice, layout: Layout) -> Cards:
     return Cards(telling, not layout.after_rolls or len(telling) < len(cards))
 
 
-def _layout(sample: StateSample) -> Layout | None:
+def _layout(sample: DecisionSample) -> Layout | None:
     fields = {path: values for path, values in sample.leaves() if not sample.tells_whose_turn(values)}
     numbers = {path: values for path, values in fields.items() if all(map(_is_number, values))}
     while len(numbers) > 2 and (minor := _minor(numbers)):
@@ -371,7 +371,7 @@ def _minor(numbers: Mapping[Path, list[Any]]) -> Path | None:
     return least[0] if least and ways[least] <= FEW_VALUES else None
 
 
-def _axes(sample: StateSample, numbers: Mapping[Path, list[Any]]) -> list[Path]:
+def _axes(sample: DecisionSample, numbers: Mapping[Path, list[Any]]) -> list[Path]:
     """Return the fields for rows and columns, then any third: the last that can keep its starting value."""
     paths, sizes = list(numbers), {path: len(set(values)) for path, values in numbers.items()}
     if len(paths) == 3:
@@ -383,7 +383,7 @@ def _axes(sample: StateSample, numbers: Mapping[Path, list[Any]]) -> list[Path]:
     return paths
 
 
-def _usual(sample: StateSample, fixed: Mapping[Path, Any], path: Path) -> Any:
+def _usual(sample: DecisionSample, fixed: Mapping[Path, Any], path: Path) -> Any:
     """Return the value at which to fix a field: that at the start if anyone decides there, or the commonest."""
     own = value_at(sample.advice.game.start, path)
     if len(within(sample.advice, {**fixed, path: own})):

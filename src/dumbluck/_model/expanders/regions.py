@@ -71,7 +71,7 @@ class Region(NamedTuple):
     owner: Array  # by node. From FIRST_CALL on, it is a call
 
 
-class Keys:
+class SituationIndex:
     """The situations of a region or of the rule, by their records."""
 
     def __init__(self, frontier: Frontier) -> None:
@@ -100,7 +100,7 @@ class Regions:
         self._open: list[int] = []  # the calls that are being explored, outermost first
         # The regions that have choices, each after those that it calls. They may be taken out, but not out of `count`.
         self.graphs, self.count, self.owners = deque[Region](), 0, set[int]()
-        self.keys: list[Keys] = []  # of the same, if decisions are to be found again
+        self.keys: list[SituationIndex] = []  # of the same, if decisions are to be found again
         self.keeps_graphs = False  # whether the driver's user can deal with calls
         self._packing: Any = Packing()  # of counters that are known by label and key
         self.limits, self.branches = Limits.of(None, compiled=True), 0
@@ -152,7 +152,7 @@ class Regions:
         self.graphs.append(region)
         self.count += 1
         self.owners.update(np.unique(region.owner[region.owner < FIRST_CALL]).tolist())
-        self.keys += [Keys(frontier)] if frontier.move.is_keyed else []
+        self.keys += [SituationIndex(frontier)] if frontier.move.is_keyed else []
 
     def _check_worth(self, frontier: Frontier, entry: int) -> None:
         """Raise Outgrown if a region has been small for each of many calls, which all take Python a while.

@@ -15,7 +15,7 @@ from ..._rules.move import Ending, Record, Scripted, State
 from ..._rules.referee import Branch, play_move
 from ..._rules.stepping import Situation
 from ..._runtime.kernel import Array
-from .regions import Keys
+from .regions import SituationIndex
 
 
 class Pause(NamedTuple):
@@ -66,7 +66,7 @@ class Follower(Scripted):
 class Scope(NamedTuple):
     """Where the situations of a region, or of the rule, lie in it once it is `Inlined`."""
 
-    keys: Keys
+    keys: SituationIndex
     first: int  # the node of its first situation
     heads: Array
     callees: Array

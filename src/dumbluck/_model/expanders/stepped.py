@@ -18,7 +18,7 @@ from ..model import CHANCE, SOLO, Model
 from ..search import Batch, Legend, Limits
 from .compiled import Compiled, PackedStates
 from .inlining import Inlined, bypassed, inlined
-from .regions import ENDLESS, Keys, Region
+from .regions import ENDLESS, Region, SituationIndex
 from .retracing import Index, Retracing, Scope
 
 ENDING, INNER, SITUATION, KINDS = range(4)  # in the batches, the kth node of a kind is ~(KINDS * k + kind)
@@ -108,7 +108,7 @@ class Stepped(Compiled):
         stepping = Retracing(self.game)
         if owner.any():
             scopes = [Scope(keys, 0, *own[1:]) for keys, own in zip(self.regions.keys, regions, strict=False)]
-            scopes.append(Scope(Keys(frontier), states + frontier.inner.count, *regions[-1][1:]))
+            scopes.append(Scope(SituationIndex(frontier), states + frontier.inner.count, *regions[-1][1:]))
             stepping.index = Index(self.program, scopes, number - states)
         model = replace(
             model, source=source, target=target, odds=odds, effect=effect, owner=owner.astype(np.int8)

@@ -15,7 +15,7 @@ FULLEST = 0.7  # the share of the slots that may be taken
 WORD = 64
 
 
-class Keys(Shared):
+class PackedKeys(Shared):
     """Rows of bit fields, `size` words to a row. Every array but `words` is indexed by column.
 
     A field holds a number's low bits. With the `least` in its column, those tell the number, so that no row need be
@@ -55,7 +55,7 @@ class PackedTable(HashTable):
     def __init__(self, width: int) -> None:
         super().__init__(width)
         self.least, self.most = (np.full(width, end, np.int64) for end in (2**63 - 1, -(2**63)))
-        self.keys, self.older = Keys([0] * width, 0), Keys([0] * width, 0)
+        self.keys, self.older = PackedKeys([0] * width, 0), PackedKeys([0] * width, 0)
         self.packed = self.stale = 0  # `stale` rows have yet to be moved from the `older` keys
 
     def row(self, number: int) -> list[int]:
@@ -76,9 +76,9 @@ class PackedTable(HashTable):
         ranges = zip(self.least.tolist(), self.most.tolist(), strict=True)
         bits = [max(most - least, 0).bit_length() for least, most in ranges]
         if bits != self.keys.bits or self.count > self.keys.rows:
-            self.older, self.keys, self.stale = self.keys, Keys(bits, 2 * self.count), self.packed
+            self.older, self.keys, self.stale = self.keys, PackedKeys(bits, 2 * self.count), self.packed
         elif self.older.rows and not self.stale:
-            self.older = Keys(bits, 0)
+            self.older = PackedKeys(bits, 0)
         self.keys.least[:] = self.least
 
     # The rest is compiled.

@@ -24,7 +24,7 @@ NEIGHBOURHOODS = 64  # within which states are sorted. Wider ones take in whole 
 ZEROS = np.zeros(0)
 
 
-class Unproven(Exception):
+class WideErrorBound(Exception):
     """The error bound does not give nine digits."""
 
 
@@ -70,7 +70,7 @@ class System:
             if (np.abs(left, out=left) < allowed).all() and (np.abs(step, out=left) <= scale / 2).all():
                 x += step
                 return np.maximum(x, 0, out=x)
-        raise Unproven
+        raise WideErrorBound
 
     def _allowance(self, u: Array, scale: Array, z: Array) -> float:
         """Return the residual, over u, under which an answer within half of `scale` is proven; or 0 if none is."""
@@ -129,7 +129,7 @@ class System:
             before, (rho, largest) = rho, advance(x, r, r, t, along / length, shadow, weight, t)
             steer(p, r, v, rho / before * alpha * length / along, along / length)
         if not np.isfinite(x).all():
-            raise Unproven
+            raise WideErrorBound
         return x
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..._base.budget import spend, tick
 from ..._graph.chain import Chain
 from ..._runtime.kernel import Array
-from .bicgstab import Unproven
+from .bicgstab import WideErrorBound
 
 SETTLED = 1e-7  # t
 STRIDE = 4  # terms between two sums that are kept
@@ -46,6 +46,6 @@ class Neumann:
     def _charge(self, steps: int, strides: int) -> None:
         self.left -= steps
         if self.left < 0:
-            raise Unproven
+            raise WideErrorBound
         spend(steps)
         tick("Solving", strides)

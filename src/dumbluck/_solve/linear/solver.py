@@ -17,7 +17,7 @@ from ..._base.errors import TooBig
 from ..._graph.chain import Chain
 from ..._runtime.kernel import Array, compiles
 from ..._runtime.thresholds import DENSE
-from .bicgstab import BiCGSTAB, Unproven
+from .bicgstab import BiCGSTAB, WideErrorBound
 from .elimination import Blocks, Dense, Elimination, TooMuchFill
 from .neumann import Neumann
 
@@ -49,7 +49,7 @@ class Solver:
         try:
             with np.errstate(all="ignore"):
                 return finite(self.method.solve(b, backward))
-        except Unproven:
+        except WideErrorBound:
             pass
         try:
             self.method = Elimination(self._chain, patient=True) if compiles() else Blocks(self._chain)

@@ -49,7 +49,7 @@ QUICK_IN_FRACTIONS = 50_000  # pairs of a situation and what is known in it
 LARGEST_DENOMINATOR, NEAR = 10_000, 1e-11  # of a simple fraction that a weight is taken to be
 
 
-class Unproven(Exception):
+class WideGap(Exception):
     """The best responses leave the stakes anywhere from `low` to `high`."""
 
     def __init__(self, low: float, high: float) -> None:
@@ -57,7 +57,7 @@ class Unproven(Exception):
 
 
 def proven_equilibrium(model: Model, stakes: Stakes, counter: str, most: int) -> "Equilibrium":
-    """Return an equilibrium that is proven to nine digits. Raises NoEnd, TooMuch or Unproven."""
+    """Return an equilibrium that is proven to nine digits. Raises NoEnd, TooMuch or WideGap."""
     found, best = Rivalry(model, stakes, counter, most).solved(), int(stakes.prizes.max())
     if best and found.high.bound > (1 - CANCELLING) * best and found.low.bound > best / 2:
         # The other side's chance is slight, and floats keep its digits only if it is counted from 0.
@@ -68,7 +68,7 @@ def proven_equilibrium(model: Model, stakes: Stakes, counter: str, most: int) ->
         with suppress(NoFraction):
             return found.perfected() or found
     if not found.is_proven:
-        raise Unproven(found.low.bound + game.stakes.base, found.high.bound + game.stakes.base)
+        raise WideGap(found.low.bound + game.stakes.base, found.high.bound + game.stakes.base)
     return found
 
 
