@@ -61,9 +61,9 @@ def once(command, keep=True, limit=0):
     return Run(*map(float, measured.split()), b"".join(pieces).decode())
 
 
-def best(command, times=3, keep=True):
+def best(command, times=3, keep=True, limit=0):
     """The quickest of several runs. The first also fills the disk caches of machine code."""
-    return min((once(command, keep) for _ in range(times)), key=lambda run: run.seconds)
+    return min((once(command, keep, limit) for _ in range(times)), key=lambda run: run.seconds)
 
 
 def dumbluck(*words, times=3):

@@ -4,7 +4,7 @@ import math
 import sys
 from itertools import pairwise
 
-from bench import BIN, HERE, Row, check, once, unit_seconds
+from bench import BIN, HERE, Row, best, check, once, unit_seconds
 
 RULES = HERE / "rules" / "first_tries"
 NAMES = "beggar birthday cant_stop dnd dominion ludo machi war warhammer yahtzee zombie"
@@ -14,19 +14,17 @@ PYTHON_SECONDS = 150  # a compiled rule is timed on the games that Python would 
 SHORTEST = 0.1  # seconds; a smaller difference between two runs is noise
 
 
-def simulated(name, games, *flags, limit=0):
+def simulated(name, games, *flags, times=1, limit=0):
     words = [RULES / f"{name}.py", "--policy", "random", "-n", games, "--seed", 1, "--json", *flags]
-    return once([BIN / "dumbluck", "simulate", *words], limit=limit)
+    return best([BIN / "dumbluck", "simulate", *words], times, limit=limit)
 
 
 def compiled_rate(name, games):
     """Games a second on one core, from a run of so many more than another; and that longer run's JSON."""
-
-    def best_of_two(games):  # a difference of single runs is mostly noise, and the first may have to compile
-        runs = [simulated(name, games, "--workers", 1, limit=60) for _ in range(2)]
-        return min(runs, key=lambda run: run.seconds)
-
-    few, many = best_of_two(games // 10), best_of_two(games // 10 + games)
+    # A difference of single runs is mostly noise, and the first may have to compile.
+    few, many = (
+        simulated(name, games // 10 + more, "--workers", 1, times=2, limit=60) for more in (0, games)
+    )
     if math.isinf(few.seconds + many.seconds):
         return 0, None
     return games / max(many.seconds - few.seconds, SHORTEST), many.json
