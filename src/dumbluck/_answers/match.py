@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from .._base.errors import DUEL, GameError, advising, argument, brief, changed
-from .._base.parsing import fraction, whole
+from .._base.parsing import whole
 from .._base.result import FrozenDict, Result, workings
 from .._model.census import table_size
 from .._model.search import Limits
@@ -30,6 +30,7 @@ from .._solve.distribution.totals import Distribution
 from .._solve.truncation import Truncation
 from .length import played_moves, solved_moves
 from .sample import Sample, simulate
+from .seating import MOST_PLAYERS, Seating, has_own_seats
 from .select_engine import (
     STAND_IN_SEED,
     Dealer,
@@ -41,7 +42,6 @@ from .select_engine import (
 from .solution import Solution, solve, solve_for_play, solve_for_values
 from .strategy.advice import Preferred, preferred
 
-MOST_PLAYERS = 100
 QUICK = 200_000  # states in a joint game whose rounds until all finish are shown unasked
 
 
@@ -186,9 +186,7 @@ def match(
     if known and workings(known).conditions:
         raise GameError("A match is of all games. Give it the Solution from before `given`.")
     count = whole(game.settings.get("players", 2) if players is None else players, "players", 1, MOST_PLAYERS)
-    seconds = None if seconds_per_turn is None else float(fraction(seconds_per_turn, "Seconds per turn"))
-    if seconds is not None and seconds <= 0:
-        raise GameError(f"Seconds per turn must be more than 0, not {seconds:g}.")
+    seconds = Seating.of(None, seconds_per_turn).seconds_per_turn
     games, seed = (None, None) if games is None else (game_count(games), seed_from(rng))
     method = Method(games, seed, Crew(workers, cluster), max_states, {game: known} if known else {})
     apart = _apart(seats or {}, count)
@@ -311,7 +309,7 @@ def _match_of(
     if "players" in game.settings:
         size = whole(game.settings["players"], "players", 1, MOST_PLAYERS)
     if size != (players or size):
-        raise GameError(f"{game.name} has {size} seats of its own. Leave out " + argument("players") + ".")
+        raise has_own_seats(game, size)
     if apart:
         raise GameError(
             f"{game.name} has seats of its own, which share their settings. Use "

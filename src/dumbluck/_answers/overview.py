@@ -8,10 +8,10 @@ from functools import cached_property, partial
 from typing import TypeVar, cast
 
 from .._base.budget import work_limit
-from .._base.errors import GameError, NeverEnds, TooBig, TooSlow, argument, joined
+from .._base.errors import GameError, NeverEnds, TooBig, TooSlow, joined
 from .._base.result import workings
 from .._model.census import table_size
-from .._model.estimates import sample_of
+from .._model.estimates import seems_bigger
 from .._rules.game import Game, check_game, plain
 from .._rules.survey import has_seats, survey
 from .._solve.distribution.totals import Distribution
@@ -19,7 +19,7 @@ from .figures import LENGTHS, Summary, length_counter, stood_in, summary
 from .long_run import LongRun, long_run
 from .match import Match, match
 from .sample import Sample, simulate, simulate_solved
-from .seating import Seating
+from .seating import Seating, has_own_seats
 from .solution import Solution, solve
 
 T = TypeVar("T")
@@ -30,7 +30,6 @@ LONGEST_PLAYED = 1000  # in a game much longer, some that are simulated could me
 # A simulation that stands in for an exact answer plays as many of these games as it can afford.
 GAMES, SEED = (100_000, 30_000, 10_000, 3000, 1000, 300), 1
 BOT_GAMES = 3000  # a bot thinks slowly, and its own mistakes outweigh what more games would add
-SAMPLING = 0.3  # seconds of work, to see whether a game has too many states
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ class Overview:
         self.game = game.replace(players=self.players) if resizes and self.players else game
         own = table_size(survey(plain(game))) if not resizes and has_seats(game) else 0
         if own and own != (self.players or own):
-            raise GameError(f"{game.name} has {own} seats of its own. Leave out " + argument("players") + ".")
+            raise has_own_seats(game, own)
         self.has_seats, self.sizes = resizes or own > 0, (own,) if own else TABLE_SIZES
         self.has_rivals = not self.has_seats and (self.players or 1) > 1  # though `answer` is of one alone
         self.counter, (self.patience, self.little_patience) = counter, patience
@@ -123,10 +122,7 @@ class Overview:
     def _seems_too_big(self) -> bool:
         """A game that may not end is left to the search, which can say what grows."""
         base, most = plain(self.game), self.patience.states
-        if most == math.inf or base.board or not survey(base).trial.finishes:
-            return False
-        (sample := sample_of(base)).exceeds(most, SAMPLING)
-        return sample.likely > most
+        return most < math.inf and not base.board and survey(base).trial.finishes and seems_bigger(base, most)
 
     @cached_property
     def _unsolved_game(self) -> Game:

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .._base.errors import GameError, brief, unknown
-from .._base.output import printable
+from .._base.output import pointing_at
 from .._solve.question import FINISHED, All, AtLeast, Not, Outcome, Question
 from .names import Names
 
@@ -82,9 +82,7 @@ class _Parser:
         return question
 
     def error(self, problem: str, token: Token | None = None) -> GameError:
-        place = (token or self.tokens[-1]).place
-        before, after = (printable(part) for part in (self.text[:place][-50:], self.text[place:][:25]))
-        return GameError(f"{problem} (at character {place + 1}):\n  {before}{after}\n  {' ' * len(before)}^")
+        return GameError(f"{problem} {pointing_at(self.text, (token or self.tokens[-1]).place)}")
 
     def take(self, *kinds: str) -> Token | None:
         return self.tokens.pop() if self.tokens[-1].kind in kinds else None

@@ -9,7 +9,7 @@ from .._rules.game import Game, plain
 
 T = TypeVar("T")
 
-SAMPLING_SECONDS, SOLVING_SECONDS = 0.3, 120  # of work
+SOLVING_SECONDS = 120  # of work
 
 
 def if_solvable(game: Game, solving: Callable[[], T], seconds: float = SOLVING_SECONDS) -> T | None:
@@ -17,10 +17,8 @@ def if_solvable(game: Game, solving: Callable[[], T], seconds: float = SOLVING_S
 
     A game whose random play suggests far too many states is not tried.
     """
-    if not (base := plain(game)).board:
-        from .._model.estimates import sample_of
+    from .._model.estimates import seems_bigger
 
-        (sample := sample_of(base)).exceeds(MAX_COMPILED_STATES, SAMPLING_SECONDS)
-        if sample.likely > MAX_COMPILED_STATES:
-            return None
+    if not (base := plain(game)).board and seems_bigger(base, MAX_COMPILED_STATES):
+        return None
     return attempt(solving, seconds)

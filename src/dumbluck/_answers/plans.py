@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .._base.errors import GameError, argument, brief
+from .._base.parsing import split_at_commas
 from .._base.result import FrozenDict, workings
 from .._rules.game import Game
 from .._rules.policy import Habit
@@ -41,7 +42,10 @@ class Plan(NamedTuple):
 def values_of(key: str, given: Any) -> list[Any]:
     """Return the values to try, from a Python iterable or from text such as "d2,d3", "2..20:3" or "[6],[5,6]"."""
     if isinstance(given, str):
-        values = [value for entry in _entries(key, given) for value in _spread(key, entry)]
+        entries, is_paired = split_at_commas(given)
+        if not is_paired:
+            raise GameError(f"The brackets in {key}={given} do not match. Lists are written like [6],[5,6].")
+        values = [value for entry in entries for value in _spread(key, entry.strip())]
     elif isinstance(given, Iterable) and not isinstance(given, Mapping):
         values = list(itertools.islice(given, MOST_VARIANTS + 1))
     else:
@@ -49,22 +53,6 @@ def values_of(key: str, given: Any) -> list[Any]:
     if not values:
         raise GameError(f"There are no values to try for {key}. List them, as in {key}=A,B,C.")
     return values
-
-
-def _entries(key: str, text: str) -> list[str]:
-    """Split at the commas outside brackets."""
-    entries, depth = [""], 0
-    for letter in text:
-        depth += (letter in "[({") - (letter in "])}")
-        if depth < 0:
-            break
-        if letter == "," and not depth:
-            entries.append("")
-        else:
-            entries[-1] += letter
-    if depth:
-        raise GameError(f"The brackets in {key}={text} do not match. Lists are written like [6],[5,6].")
-    return [entry.strip() for entry in entries if entry.strip()]
 
 
 def _spread(key: str, entry: str) -> list[str]:

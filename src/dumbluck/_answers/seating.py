@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.errors import GameError, brief
+from .._base.errors import GameError, argument, brief
 from .._base.parsing import fraction, whole
-from .match import MOST_PLAYERS
+from .._rules.game import Game
+
+MOST_PLAYERS = 100
+
+
+def has_own_seats(game: Game, seats: int) -> GameError:
+    """Return the error for asking a game with so many seats for some other number of players."""
+    return GameError(f"{game.name} has {seats} seats of its own. Leave out " + argument("players") + ".")
 
 
 def positive(value: Any, what: str) -> float:

@@ -216,10 +216,12 @@ def _fewest_states(info: GameInfo) -> float:
 
     It is 0 after only a few games, since one game may never repeat a state however few there are.
     """
+    from .._model.estimates import chao_estimate
+
     if len(info.visited) < FEW_GAMES * info.trial.moves:
         return 0
     met = Counter(Counter(map(identity, info.visited)).values())  # states, by their number of visits
-    return met.total() + met[1] * (met[1] - 1) / (2 * met[2] + 2)
+    return chao_estimate(met.total(), met[1], met[2])
 
 
 def _compiled(game: Game, in_python: float) -> Engine | None:

@@ -5,7 +5,7 @@ only what is possible. So some moves are played again, with dice that go on unti
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -38,7 +38,8 @@ FEW = 1000  # states
 class DeepBranch(Branch):
     """A way through a move whose exploding dice are cut far deeper. Raises TooBig where they cannot be."""
 
-    def __init__(self, most_dice: float) -> None:
+    def __init__(self, most_dice: float = np.inf) -> None:
+        """A die that is made of more than `most_dice` is too slow to deepen."""
         super().__init__()
         self.most_dice, self.explodes = most_dice, False
 
@@ -69,14 +70,6 @@ class DeepBranch(Branch):
     @property
     def choices(self) -> tuple[int, ...]:
         return tuple(self.path[len(before)] for before, *_ in self.decisions)
-
-
-def _ways(game: Game, state: State, most_dice: float = np.inf) -> Iterator[tuple[DeepBranch, State | Ending]]:
-    """Yield each way through a move, and where it leads. A die of more than `most_dice` is too slow to deepen."""
-    way = DeepBranch(most_dice)
-    yield way, way.play(game, state)
-    while way.turn():
-        yield way, way.play(game, state)
 
 
 def check_waiting(game: Game, model: Model, endless: bool = False) -> None:
@@ -141,7 +134,7 @@ def _escapes(game: Game, place: list[State]) -> bool:
 def _strays(game: Game, state: State, inside: set[Hashable]) -> list[State | Ending] | None:
     """Return where else rare throws lead, under the choices that usually lead `inside`; or None if no choices do."""
     stays, rare = dict[tuple[int, ...], bool](), defaultdict(list)
-    for way, after in _ways(game, state):
+    for way, after in DeepBranch().each(game, state):
         within = not isinstance(after, Ending) and identity(after) in inside
         if way.weight / way.total >= RARE:
             stays[way.choices] = within and stays.get(way.choices, True)
@@ -177,7 +170,7 @@ class PastTheCut(Forgetful):
 
         def look() -> bool:
             for node, state in self._states:
-                for way, after in _ways(self.game, state, most_dice=1):
+                for way, after in DeepBranch(most_dice=1).each(self.game, state):
                     if way.explodes and not way.decisions and (chance := way.weight / way.total) < self.left:
                         found.append(Unseen(node, after, way.record.counts, chance))
             return True

@@ -1,5 +1,6 @@
 """`Valued`: a game solved without storing its edges. It has best play, the endings, and means and spreads."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from .._base.errors import TooBig, TooSlow
+from .._base.budget import attempt
 from .._base.result import FrozenDict
 from .._jit import NotCompilable, with_retries
 from .._jit.machine_code import check_llvm
@@ -58,12 +59,9 @@ class Endings(Unstored):
     @cached_property
     def _with_edges(self) -> Evaluator | None:
         game, max_states = self.space.game, self._max_states
-        try:
-            return Solved.of_model(game, explore(game, max_states), max_states).finished
-        except TooSlow:
-            raise
-        except TooBig:
-            return None
+        return attempt(
+            lambda: Solved.of_model(game, explore(game, max_states), max_states).finished, math.inf
+        )
 
     def _either(self, unstored: Callable[[], T], stored: Callable[[Evaluator], T]) -> T:
         try:
@@ -193,9 +191,8 @@ def _proven(space: StateSpace) -> GameInfo:
     tables, known, states = space.tables, survey(space.game).choosers, survey(space.game).states
     seats = (None if owner == SOLO else owner for owner in sorted(space.owners))
     choosers = FrozenDict({seat: known.get(seat) for seat in seats})
-    if (
-        None in choosers and not choosers[None]
-    ):  # a mistake, if there are seats, which takes an example to explain
+    # A choice with no seat is a mistake if there are seats, and it takes an example to explain that.
+    if None in choosers and not choosers[None]:
         raise Unsuited
     info = GameInfo(space.game, tables.effects.names, tables.endings, choosers, states, space.cuts)
     check_objective(info := replace(info, proven=True))

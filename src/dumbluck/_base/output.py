@@ -191,6 +191,12 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def pointing_at(text: str, place: int) -> str:
+    """Return the end of an error's message: the text around a fault, and under it a caret at the fault."""
+    before, after = printable(text[:place][-50:]), printable(text[place:][:25])
+    return f"(at character {place + 1}):\n  {before}{after}\n  {' ' * len(before)}^"
+
+
 def cell(value: object) -> object:
     """A CSV cell that no spreadsheet will run as a formula."""
     if not isinstance(value, str):

@@ -4,6 +4,7 @@ import ast
 import math
 import numbers
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -121,6 +122,22 @@ def items(value: Any) -> list[Any]:
     if value is None:
         return []
     return list(value) if hasattr(value, "__iter__") else [value]
+
+
+def split_at_commas(pieces: Iterable[str]) -> tuple[list[str], bool]:
+    """Return the text between the commas that lie outside all brackets, and whether the brackets pair up.
+
+    The `pieces` are the text's characters. A longer piece, such as a quoted word, is kept whole.
+    """
+    entries, depth, is_paired = [""], 0, True
+    for piece in pieces:
+        depth += (piece in "([{") - (piece in ")]}")
+        is_paired &= depth >= 0
+        if piece == "," and not depth:
+            entries.append("")
+        else:
+            entries[-1] += piece
+    return [entry for entry in entries if entry.strip()], is_paired and not depth
 
 
 def literal(text: str) -> Any:

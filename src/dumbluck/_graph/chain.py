@@ -311,6 +311,16 @@ def row_starts(rows: Array, size: int) -> Array:
     return np.searchsorted(rows, np.arange(size + 1, dtype=rows.dtype))
 
 
+def hashed(*columns: Array) -> Array:
+    """Return a 64-bit multiplicative hash of each row of these columns. A row of zeros does not give 0."""
+    hashes = np.ones(len(columns[0]), np.int64)
+    for column in columns:
+        hashes *= 0x1E3779B97F4A7C15
+        hashes ^= hashes >> 29
+        hashes += column
+    return hashes
+
+
 def spans(starts: Array, lengths: Array) -> Array:
     """The ranges `starts[i] : starts[i] + lengths[i]`, end to end."""
     ranges: Array = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

@@ -28,6 +28,7 @@ T = TypeVar("T")
 # negative one ends the game.
 Step = Callable[[Array], Array]
 
+GLANCE = 0.3  # seconds of work
 LONGEST = 200  # moves of a game that are looked at
 SETTLED = 20  # states that two games visit, for an estimate to be worth telling
 # A Poisson count is less than half of (its mean - 21) under once in a million times.
@@ -36,6 +37,14 @@ FEW = 50  # visits; and games, for each new state
 RARE = 10  # visits for each new state; with more, no sample that is quick to take could show a big game
 TWINS = 16  # pairs of games, to see how long two keep together
 STEPS_PER_MOVE, STEPS_PER_WAIT = 10_000, 3000
+
+
+def chao_estimate(seen: int, once: int, twice: int) -> float:
+    """Return Chao's estimate of how many kinds there are, corrected for a small sample.
+
+    Of the kinds that were `seen`, so many were seen just `once`, and so many `twice`.
+    """
+    return seen + once * (once - 1) / (2 * twice + 2)
 
 
 class Stretch(NamedTuple):
@@ -49,8 +58,7 @@ class Stretch(NamedTuple):
 
     @property
     def estimate(self) -> float:
-        """Chao's estimate of the states that might have been visited, corrected for a small sample."""
-        return self.states + self.once * (self.once - 1) / (2 * self.twice + 2)
+        return chao_estimate(self.states, self.once, self.twice)
 
     def bound(self, run_length: float = 1) -> float:
         """Return Chao's bound for the most repeats that could be expected, if they come in runs of this length."""
@@ -174,3 +182,9 @@ def sample_of(game: Game) -> StateSample:
         return None if type(after) is Ending else (after, key)
 
     return StateSample(Numbering(game.start, onward), games=4)
+
+
+def seems_bigger(game: Game, states: float) -> bool:
+    """Return whether a moment's random play suggests that a game has more than so many states. It proves nothing."""
+    (sample := sample_of(game)).exceeds(states, GLANCE)
+    return sample.likely > states

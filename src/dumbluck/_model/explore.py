@@ -33,7 +33,7 @@ from .._runtime.thresholds import (
 )
 from .expanders.replay import ReplayExpander
 from .model import Model
-from .search import Limits, Search
+from .search import UNSTORABLE, Limits, Search
 from .tabulated import structure_of
 from .width import shares_choices, sounded
 
@@ -45,7 +45,6 @@ if TYPE_CHECKING:
 Edges = Literal["needed", "wanted", "unwanted"]
 
 COMPILING = 8e8  # steps
-UNSTORABLE = "The game has too many possible moves to keep them all."
 
 
 def explore(

@@ -25,6 +25,7 @@ from .._runtime.platform import spare_memory
 from .model import Model, Observation
 
 EXPLORING = "Exploring states"
+UNSTORABLE = "The game has too many possible moves to keep them all."
 MAX_STATES, MAX_COMPILED_STATES = 5_000_000, 10_000_000
 MAX_SECRET_STATES, MAX_SECRET_EDGES = 300_000, 3_000_000  # about what `_solve/secrets` takes
 # The work and the memory that a limit on states implies, however low that limit is.
@@ -148,6 +149,13 @@ def too_many_situations(most: int) -> Message:
     return limit + BY_MAX_STATES + "."
 
 
+def no_memory(states: int, needed: float, spare: float) -> TooBig:
+    return TooBig(
+        f"There is not enough memory to solve this game. Solving the {states:,} states found so far would take "
+        f"about {needed / 1e9:.2g} GB, and {spare / 1e9:.2g} GB is free."
+    )
+
+
 class Search:
     """A search that advances a batch at a time, so that its caller can watch it, or leave it for a faster one."""
 
@@ -227,10 +235,7 @@ class Search:
         needed = BYTES_PER_STATE * found + BYTES_PER_EDGE * (self.edges + found - self.done)
         if needed > self._granted:
             if needed > (spare := spare_memory()):
-                raise TooBig(
-                    f"There is not enough memory to solve this game. The {found:,} states found so far would take "
-                    f"about {needed / 1e9:.2g} GB more, and {spare / 1e9:.2g} GB is free."
-                )
+                raise no_memory(found, needed, spare)
             self._granted = 1.05 * needed
 
     def model(self) -> Model:

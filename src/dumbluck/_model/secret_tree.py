@@ -64,10 +64,7 @@ class _FewDeals(ReplayExpander):
     """Takes every option, but few results of the dice. Its chances mean nothing."""
 
     def branches_from(self, game: Game, at: State) -> Iterator[tuple[Branch, State | Ending]]:
-        branch = _NearlyFixed()
-        yield branch, branch.play(game, at)
-        while branch.turn():
-            yield branch, branch.play(game, at)
+        return _NearlyFixed().each(game, at)
 
 
 def no_end(game: Game, model: Model, node: int) -> TooBig:

@@ -6,8 +6,8 @@ what follows. So each is a small game of its own, played for the values of the r
 
 import numpy as np
 
-from .._graph.chain import spans
 from .._graph.scc import components
+from .._graph.shortest_paths import distances
 from .._runtime.kernel import Array
 from .model import Model
 
@@ -18,7 +18,7 @@ def subgame_roots(model: Model) -> Array:
     Nodes with one observation are joined. Of two roots the deeper gives way, since it cannot be the only way to the
     other, and then all that leads to it is joined as well.
     """
-    root, depth = list(range(model.nodes)), _depths(model).tolist()
+    root, depth = list(range(model.nodes)), distances(model.first, model.target, model.nodes).tolist()
     edges, starts = model.arrivals()
     sources, blind = model.source[edges], np.flatnonzero(model.observed >= 0)
     example = dict(zip(model.observed[blind].tolist(), blind.tolist(), strict=True))
@@ -54,14 +54,3 @@ def fewest_pairs(model: Model, root_of: Array) -> float:
         onward = [ways[each] for each in targets[first[node] : first[node + 1]]]
         ways[node] = sum(onward) if model.owner[node] else max(onward, default=1.0)
     return ways[root]
-
-
-def _depths(model: Model) -> Array:
-    """Return the fewest edges from the start to each node."""
-    depth, front, widths = np.full(model.nodes, model.nodes), np.zeros(1, int), np.diff(model.first)
-    level = 0
-    while len(front):
-        depth[front], level = level, level + 1
-        onward = np.unique(model.target[spans(model.first[front], widths[front])])
-        front = onward[(onward < model.size) & (depth[onward] > level)]
-    return depth

@@ -8,25 +8,25 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from statistics import median_low
 from typing import NamedTuple
 
 from .._base.budget import listening
-from .._base.errors import BY_MAX_STATES, GameError, TooBig, TooSlow, Unstorable, listing, warn
+from .._base.errors import BY_MAX_STATES, TooBig, TooSlow, Unstorable, listing, warn
 from .._rules.game import Game
-from .._rules.move import Interruption, Record, State
+from .._rules.move import Record, State
 from .._rules.policy import Chose, Picked, Pool
-from .._rules.referee import RuleError, TooManyPaths, play_move, replayed_until
+from .._rules.referee import RuleError, TooManyPaths, replayed_until
 from .._rules.source import Place, cite
 from .._rules.survey import survey
 from .._runtime.thresholds import BIG
 from .estimates import sample_of
 from .expanders.replay import ReplayExpander
 from .growth import growth_hint
-from .search import EXPLORING, Limits, Search
-from .width import Sounding
+from .search import EXPLORING, UNSTORABLE, Limits, Search
+from .width import random_paths
 
 # Seconds of work, at the most: to rule out a Model, to rule out values alone, and to tell of a game's size.
 SAMPLING, LAST_SAMPLING, REFINING = 1.5, 12, 0.3
@@ -160,7 +160,7 @@ class Watch:
         size = max(search.branches, search.edges)
         promise = size * search.found / search.done if search.done > TELLING else 0
         if is_compiled and self.may_go_unstored and promise > 2 * search.limits.branches:
-            raise Unstorable("The game has too many possible moves to keep them all.")
+            raise Unstorable(UNSTORABLE)
         if self._may_grow is None and search.branches >= GROWING * (COMPILED_SPEED if is_compiled else 1):
             self._may_grow = bool(hint := growth_hint(self.game, search.expander.states))
             if hint:
@@ -268,12 +268,9 @@ class Path(NamedTuple):
 
 def _usual_move(game: Game, states: Sequence[State]) -> Path:
     """Return the median of some random ways through the moves of these states."""
-    move, found = Sounding(), [Path(1, game, Record(game.start), ())]
-    for turn in range(SOUNDINGS * bool(len(states))):
-        move.forks = []
-        with suppress(GameError, Interruption):
-            play_move(game, record := Record(states[turn * len(states) // SOUNDINGS]), move)
-        found.append(Path(math.prod(move.forks[:100]), game, record, move.forks))
+    found = [Path(1, game, Record(game.start), ())]
+    for record, forks in random_paths(game, states, SOUNDINGS):
+        found.append(Path(math.prod(forks[:100]), game, record, forks))
     usual = median_low(one.paths for one in found)
     return next(one for one in found if one.paths == usual)
 

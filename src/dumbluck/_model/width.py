@@ -5,7 +5,7 @@ The number is Knuth's estimate: the mean product of the forks' sizes along a few
 
 import ast
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -61,15 +61,24 @@ class Sounding(Scripted):
         return super()._choose(options, about, seat)
 
 
-def sounded(game: Game, states: Sequence[State]) -> Width:
-    """Return the Width of the moves from these states. A mistake in the rule is left for the search to explain."""
-    move, paths, widest = Sounding(), 0, 0
-    for play in range(PLAYS):
-        move.forks.clear()
+def random_paths(game: Game, states: Sequence[State], plays: int) -> Iterator[tuple[Record, list[int]]]:
+    """Yield so many random moves, spread over these states, each with the number of results at each of its waits.
+
+    A mistake in the rule only cuts a move short. It is left for the search to explain.
+    """
+    move = Sounding()
+    for play in range(plays if len(states) else 0):
+        record, move.forks = Record(states[play * len(states) // plays]), []
         with suppress(GameError, Interruption):
-            play_move(game, Record(states[play * len(states) // PLAYS]), move)
-        paths, widest = paths + min(math.prod(move.forks), COUNTLESS), max([widest, *move.forks])
-    return Width(paths // PLAYS, widest)
+            play_move(game, record, move)
+        yield record, move.forks
+
+
+def sounded(game: Game, states: Sequence[State]) -> Width:
+    """Return the Width of the moves from these states, by Knuth's estimate."""
+    paths = [forks for _, forks in random_paths(game, states, PLAYS)]
+    mean = sum(min(math.prod(forks), COUNTLESS) for forks in paths) // PLAYS
+    return Width(mean, max((ways for forks in paths for ways in forks), default=0))
 
 
 def steps_if_wide(game: Game) -> "Steps | None":

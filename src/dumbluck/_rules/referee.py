@@ -11,7 +11,7 @@ from functools import partial
 from itertools import takewhile
 from traceback import extract_tb, walk_stack
 from types import FrameType
-from typing import Any
+from typing import Any, Self
 
 from .._base.errors import GameError, TooBig, brief
 from .._base.result import workings
@@ -221,6 +221,12 @@ class Branch(Throwing):
             raise outside_state(game, self.record)
         return after
 
+    def each(self, game: Game, state: State) -> Iterator[tuple[Self, State | Ending]]:
+        """Play this path and each one after it. Yield itself every time, with where it leads."""
+        yield self, self.play(game, state)
+        while self.turn():
+            yield self, self.play(game, state)
+
     def _rewind(self, state: State) -> None:
         self._depth, self.record = 0, Record(state)
         self.weight = self.total = 1  # this branch's chance is weight / total
@@ -307,9 +313,5 @@ def _items_in(collection: Any) -> int:
 
 
 def branches(game: Game, state: State, guide: Guide | None = None) -> Iterator[tuple[Branch, State | Ending]]:
-    """Each branch of the move from `state`, and where it leads. The Branch is reused: copy what you keep."""
-    branch = Branch(guide)
-    while True:
-        yield branch, branch.play(game, state)
-        if not branch.turn():
-            return
+    """Yield each branch of the move from a state, and where it leads. The Branch is reused: copy what you keep."""
+    return Branch(guide).each(game, state)

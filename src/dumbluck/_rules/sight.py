@@ -7,10 +7,8 @@ from enum import Enum
 from typing import Any
 
 from .._base.errors import GameError, brief
-from .state import Copy
+from .state import ATOMS, Copy
 from .values import TABLES, attributes, spelled
-
-_ATOMS = frozenset({int, str, bool, float, type(None)})
 
 
 class Sight(Enum):
@@ -39,7 +37,7 @@ def as_seen(value: Any) -> Any:
 
 
 def _is_plain(value: Any) -> bool:
-    return type(value) in _ATOMS or (isinstance(value, tuple) and all(map(_is_plain, value)))
+    return type(value) in ATOMS or (isinstance(value, tuple) and all(map(_is_plain, value)))
 
 
 def _tidied(value: Any) -> Any:

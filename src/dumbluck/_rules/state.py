@@ -18,7 +18,7 @@ from .values import TABLES, attributes, identity, is_hashable, not_a_state, spel
 T = TypeVar("T")
 
 FIRST_MARK = 16  # moves; a power of two
-_ATOMS = frozenset({int, str, bool, float, type(None)})
+ATOMS = frozenset({int, str, bool, float, type(None)})
 
 
 def copied(state: T) -> T:
@@ -89,18 +89,18 @@ class Copy:
 
     def _each(self, parts: Any) -> list[Any]:
         """Return the parts, each copied. A pile of cards is passed whole, without a call for each."""
-        if (kinds := set(map(type, parts))) <= _ATOMS:
+        if (kinds := set(map(type, parts))) <= ATOMS:
             return list(parts)
         if is_hashable(tuple(parts)):
             for kind in kinds:
                 _check_frozen(kind)
             return list(parts)
-        return [part if type(part) in _ATOMS else self._of(part) for part in parts]
+        return [part if type(part) in ATOMS else self._of(part) for part in parts]
 
     def _filled(self, table: dict[Any, Any]) -> dict[Any, Any]:
         """Replace the values of a shallow copy by copies of their own."""
         for key, part in table.items():
-            if type(part) not in _ATOMS:
+            if type(part) not in ATOMS:
                 table[key] = self._of(part)
         return table
 

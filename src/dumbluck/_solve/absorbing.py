@@ -95,13 +95,13 @@ class AbsorbingChain(Evaluator):
     @cached_property
     def uses(self) -> Array:
         """How often a finished game takes each edge."""
-        return edge_sums.uses(*self.chain.rows, self._favour, self.visits)
+        return edge_sums.uses(self.chain.rows, self._favour, self.visits)
 
     @cached_property
     def effect_uses(self) -> Array:
         """How often a finished game has each effect."""
         chain = self.chain
-        return edge_sums.effect_uses(*chain.rows, chain.effect, self._favour, self.visits, chain.effects.size)
+        return edge_sums.effect_uses(chain.rows, chain.effect, self._favour, self.visits, chain.effects.size)
 
     @cached_property
     def endings(self) -> Array:
@@ -177,7 +177,7 @@ class AbsorbingChain(Evaluator):
 
     def _to_come(self, effect: Array, adds: Array) -> Array:
         """Return each node's mean still to be added in a game that finishes, if edge e adds `adds[effect[e]]` >= 0."""
-        gains = edge_sums.gains(*self.chain.rows, effect, self.hope, adds)
+        gains = edge_sums.gains(self.chain.rows, effect, self.hope, adds)
         totals = np.append(self.solver.ahead(gains), np.zeros(len(self.chain.endings)))
         return np.divide(totals, self.hope, out=totals, where=self.hope > 0)
 
@@ -208,7 +208,7 @@ class AbsorbingChain(Evaluator):
         chain, (to_come, gross) = self.chain, self._forecast(total)
         with np.errstate(all="ignore"):
             square, surprises = edge_sums.squares(
-                *chain.rows, chain.effect, self._favour, self.visits, total.column, to_come
+                chain.rows, chain.effect, self._favour, self.visits, total.column, to_come
             )
             # The mean square less the squared mean suits a spread that is like the mean.
             if (

@@ -6,22 +6,21 @@ Each function takes a Chain's rows, the `effect` of each edge, and the `hope` of
 
 import numpy as np
 
+from .._graph.chain import Rows
 from .._runtime.kernel import Array, kernel
 
 BIG = 1_000_000  # edges
 
 
-def _gains_at_once(
-    first: Array, target: Array, odds: Array, floats: Array, effect: Array, hope: Array, adds: Array
-) -> Array:
+def _gains_at_once(rows: Rows, effect: Array, hope: Array, adds: Array) -> Array:
+    first, target, odds, floats = rows
     return np.add.reduceat(floats[odds] * adds[effect] * hope[target], first[:-1])
 
 
 @kernel(twin=_gains_at_once, worth=BIG)
-def gains(
-    first: Array, target: Array, odds: Array, floats: Array, effect: Array, hope: Array, adds: Array
-) -> Array:
+def gains(rows: Rows, effect: Array, hope: Array, adds: Array) -> Array:
     """Return what each state's move adds on average, a game that will not finish counting as 0."""
+    first, target, odds, floats = rows
     gain = np.empty(len(first) - 1)
     for state in range(len(gain)):
         total = 0.0
@@ -32,37 +31,21 @@ def gains(
     return gain
 
 
-def uses(first: Array, target: Array, odds: Array, floats: Array, hope: Array, visits: Array) -> Array:
+def uses(rows: Rows, hope: Array, visits: Array) -> Array:
     """Return how often each edge is taken, in a game that goes on to finish."""
+    first, target, odds, floats = rows
     taken: Array = np.repeat(visits, np.diff(first)) * floats[odds] * hope[target]
     return taken
 
 
-def _effect_uses_at_once(
-    first: Array,
-    target: Array,
-    odds: Array,
-    floats: Array,
-    effect: Array,
-    hope: Array,
-    visits: Array,
-    size: int,
-) -> Array:
-    return np.bincount(effect, uses(first, target, odds, floats, hope, visits), size)
+def _effect_uses_at_once(rows: Rows, effect: Array, hope: Array, visits: Array, size: int) -> Array:
+    return np.bincount(effect, uses(rows, hope, visits), size)
 
 
 @kernel(twin=_effect_uses_at_once, worth=BIG)
-def effect_uses(
-    first: Array,
-    target: Array,
-    odds: Array,
-    floats: Array,
-    effect: Array,
-    hope: Array,
-    visits: Array,
-    size: int,
-) -> Array:
+def effect_uses(rows: Rows, effect: Array, hope: Array, visits: Array, size: int) -> Array:
     """Return the `uses` of the edges, added up for each of `size` effects."""
+    first, target, odds, floats = rows
     totals = np.zeros(size)
     for state in range(len(visits)):
         for edge in range(np.uint64(first[state]), np.uint64(first[state + 1])):
@@ -72,34 +55,20 @@ def effect_uses(
 
 
 def _squares_at_once(
-    first: Array,
-    target: Array,
-    odds: Array,
-    floats: Array,
-    effect: Array,
-    hope: Array,
-    visits: Array,
-    adds: Array,
-    to_come: Array,
+    rows: Rows, effect: Array, hope: Array, visits: Array, adds: Array, to_come: Array
 ) -> tuple[float, float]:
-    taken, amount, after = uses(first, target, odds, floats, hope, visits), adds[effect], to_come[target]
+    first, target, _, _ = rows
+    taken, amount, after = uses(rows, hope, visits), adds[effect], to_come[target]
     before = np.repeat(to_come[: len(visits)], np.diff(first))
     return taken @ (amount * (amount + 2 * after)), taken @ np.square(after + amount - before)
 
 
 @kernel(twin=_squares_at_once, worth=BIG)
 def squares(
-    first: Array,
-    target: Array,
-    odds: Array,
-    floats: Array,
-    effect: Array,
-    hope: Array,
-    visits: Array,
-    adds: Array,
-    to_come: Array,
+    rows: Rows, effect: Array, hope: Array, visits: Array, adds: Array, to_come: Array
 ) -> tuple[float, float]:
     """Return the mean square of a total, and the mean sum of the squares of each move's surprise."""
+    first, target, odds, floats = rows
     square = surprises = 0.0
     for state in range(len(visits)):
         own_square = own_surprises = 0.0

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.budget import foresee, spend, tick
-from .._base.errors import TooBig, TooSlow
+from .._base.budget import attempt, foresee, spend, tick
+from .._base.errors import TooBig
 from .._graph import reachability
 from .._graph.chain import Chain, row_starts, spans
 from .._model.product import stops_in, timed
@@ -450,11 +450,8 @@ class FiniteHorizon(Composite):
         return found if found._can_reach(found.real[paired.size :]) else None
 
     def probability(self, question: Question) -> float:
-        try:
-            if (chance := self.chance_from_pmf(question)) is not None:
-                return chance
-        except TooBig as error:  # the question may need fewer values than the whole distribution has
-            if isinstance(error, TooSlow):
-                raise
+        # If the distribution is too big, the question may still need fewer values than that has.
+        if (chance := attempt(partial(self.chance_from_pmf, question), math.inf)) is not None:
+            return chance
         found = self.given(question)
         return found.chance if found else 0.0

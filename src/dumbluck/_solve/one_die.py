@@ -213,5 +213,5 @@ class OneDie(Evaluator):
         whole, (floorless, topless) = sum(weights), map(math.isinf, self._support)
         table = Chances(np.array(faces), np.array([weight / whole for weight in weights]), 0.0, math.inf)
         tail /= 1 + (floorless and topless)
-        table = (table.cut(tail, upto) if topless else table.cut(TINY)).upside_down()
-        return (table.cut(tail, -downto) if floorless else table.cut(TINY)).upside_down()
+        table = table.cut(tail, upto) if topless else table.cut(TINY)
+        return table.cut_below(tail, downto) if floorless else table.cut_below(TINY)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from ..._base.budget import attempt
-from ..._graph.chain import Chain, spans
+from ..._graph.chain import Chain, hashed, spans
 from ..._rules.game import Game
 from ..._rules.move import State, interrupt
 from ..._rules.policy import Decision, Strategy
@@ -40,7 +40,6 @@ MOST_MOVES, MOST_LEVELS, MOST_KNOWN = 4, 60, 2000
 TRIAL_STATES, SOME_WAYS = 40, 12
 MOST_OTHERS = 120  # results to try at one wait
 QUIET_WAYS = 10  # in a row that show nothing new, once something explains what the Model showed
-MIXER = 0x1E3779B97F4A7C15
 
 Good = Callable[[Decision], set[int]]  # gives the places of the options that are as good as any
 
@@ -169,13 +168,13 @@ def _conflicts(best: BestPlay, choosers: int, first: int, origin: Array, most: f
             place, alive = edges[options] - model.first[node[deciding]][which], known != 0
             good = _are_good(best, edges[options], which).astype(np.int64) << place % 64
             masks = np.bitwise_or.reduceat(good, np.cumsum(few) - few)
-            keys = _hashed(origin[deciding], side[deciding], few, known)
+            keys = hashed(origin[deciding], side[deciding], few, known)
             met.append((origin[deciding][alive], keys[alive], masks[alive]))
             follows = best.optimum.taken[edges[options]] & alive[which]
-            onward[options, side[deciding][which]] = _hashed(known[which], place + 1) * follows
+            onward[options, side[deciding][which]] = hashed(known[which], place + 1) * follows
         origin, node = origin[own], model.target[edges]
         on = np.flatnonzero((node >= len(model.states)) & (node < model.size) & onward.any(axis=1))
-        on = on[np.unique(_hashed(origin[on], node[on], *onward[on].T), return_index=True)[1]]
+        on = on[np.unique(hashed(origin[on], node[on], *onward[on].T), return_index=True)[1]]
         origin, node, recall = origin[on], node[on], onward[on]
     return _without_common_option(*map(np.concatenate, zip(*met, strict=True))) if met else origin[:0], used
 
@@ -186,13 +185,6 @@ def _without_common_option(origin: Array, keys: Array, masks: Array) -> Array:
     np.bitwise_and.at(common, group, masks)
     found: Array = np.unique(origin[firsts[common == 0]])
     return found
-
-
-def _hashed(*columns: Array) -> Array:
-    mixed = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        mixed = (mixed ^ (mixed >> 29) ^ column) * MIXER + 1
-    return mixed
 
 
 def inquired(game: Game, suspects: Sequence[State], good: Good, seconds: float) -> tuple[Peek, ...]:

@@ -21,7 +21,6 @@ from ..._rules.move import Move, State
 from ..._rules.nesting import TURN_ENDS, Finish, Lent, Lookup
 from ..._rules.policy import Offer, habit_for
 from ..._rules.referee import check_randomness
-from ..._rules.sight import EVERYTHING
 from ..._rules.state import copied
 from ..._rules.survey import has_seats, survey
 from ..names import check_objective
@@ -245,11 +244,7 @@ def _survey(race: Game, counter: str) -> tuple[Outlooks, Iterable[str]]:
     info = replace(proven(race, model), fired=_own(model.effects.names)) if model else survey(race)
     if info.named_seats:
         raise _seated(race)
-    if (
-        model.observations
-        if model
-        else any(one and one.sees is not EVERYTHING for one in info.choosers.values())
-    ):
+    if model.observations if model else info.has_secrets:
         raise GameError(
             f"In a duel each seat watches the other, but the choices of {race.name} have `sees`, which cannot show a "
             "rival. Leave out " + DUEL + ", or write the game for two seats."

@@ -19,7 +19,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ..._base.errors import GameError, brief, listing, plural, unknown, warn
-from ..._base.parsing import flag, fraction, whole
+from ..._base.parsing import flag, fraction, split_at_commas, whole
 from ..._base.result import FrozenDict, workings
 from ..._model.census import census
 from ..._rules.deck import Deck, left_in
@@ -81,15 +81,8 @@ def parsed(text: str) -> Any:
 
 def _fields(text: str) -> dict[str, str]:
     """Return the text of each field, splitting at the commas outside brackets and quotes."""
-    entries, depth = [""], 0
-    for piece in _PIECE.findall(text):
-        depth += (piece in "([{") - (piece in ")]}")
-        if piece == "," and not depth:
-            entries.append("")
-        else:
-            entries[-1] += piece
     fields = Named()
-    for entry in filter(str.strip, entries):
+    for entry in split_at_commas(_PIECE.findall(text))[0]:
         if found := _FIELD.fullmatch(entry):
             if (name := found[1]) in fields:
                 raise GameError(f"{name} is given twice.")

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from ..._analysis.program import Program as Steps
-from ..._graph.chain import StateList, effects_table, spans
+from ..._graph.chain import StateList, effects_table, hashed, spans
 from ..._jit.frontend.slots import Slot, decode, encode, words_for
-from ..._jit.ir.builder import GOLDEN
 from ..._jit.program import Program
 from ..._rules.fields import Path, value_at
 from ..._rules.game import Game
@@ -57,7 +56,7 @@ class PackedDirectory(Directory):
     @cached_property
     def _index(self) -> tuple[Array, Array]:
         """The states' hashes in rising order, and the state that has each."""
-        hashes = _hashed(self.states.codes)
+        hashes = hashed(*self.states.codes.T)
         order = np.argsort(hashes)
         return hashes[order], order
 
@@ -67,7 +66,7 @@ class PackedDirectory(Directory):
             (words := np.zeros((1, self.states.codes.shape[1]), np.int64))[0, : len(own)] = own
         except Exception:  # there are as many ways to fail as there are not to fit the slot
             return None
-        (hashes, order), key = self._index, _hashed(words)[0]
+        (hashes, order), key = self._index, hashed(*words.T)[0]
         alike = order[hashes.searchsorted(key) : hashes.searchsorted(key, "right")]
         return next((place for place in alike.tolist() if self.states[place] == state), None)
 
@@ -82,15 +81,6 @@ class PackedDirectory(Directory):
         firsts = np.append(True, np.diff(words[order], axis=0).any(axis=1))[: len(places)]
         has = np.array([value_at(self.states[place], path) == value for place in places[order[firsts]]], bool)
         return np.sort(places[order[has[np.cumsum(firsts) - 1]]])
-
-
-def _hashed(rows: Array) -> Array:
-    hashes = np.zeros(len(rows), np.int64)
-    for column in rows.T:
-        hashes ^= column
-        hashes *= GOLDEN
-        hashes ^= hashes >> 32
-    return hashes
 
 
 def in_playing_order(model: Model) -> Model:

@@ -45,7 +45,7 @@ Ways = dict[tuple[int | Fork, int], Ratio]  # the chance of each target and effe
 class ReplayExpander(Expander):
     """Equal edges of a move are added up. Each decision becomes an inner node, and equal inner nodes are shared.
 
-    A subclass may give `branches_from` that stop at Situations. Those are inner nodes too, and wait in the queue.
+    A subclass may stop a move at Situations. Those are inner nodes too, and wait in the queue.
     """
 
     steps = 8000
@@ -151,12 +151,10 @@ class ReplayExpander(Expander):
         return self._effects.setdefault((), len(self._effects))
 
     def _node(self, after: State | Ending | Situation) -> int:
-        """Return the number of a state, an ending or a situation. A new state or situation joins the queue."""
+        """Return the number of a state, an ending or a new situation. Situations and new states join the queue."""
         if type(after) is Ending:
             return self._known.get(after) or self._known.setdefault(after, self._other(after))
         if isinstance(after, Situation):
-            if node := self._situations.get(after.key):
-                return node
             node = self._situations[after.key] = self._other(after)
         elif (node := self._places.setdefault(identity(after), len(self._states))) < len(self._states):
             return node

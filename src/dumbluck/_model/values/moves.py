@@ -126,7 +126,7 @@ class Moves:
         node, effect = np.arange(len(self.states)), np.empty(len(self.states), np.int32)
         rows = (self.first, self.odds, self.floats)
         while len(within := np.flatnonzero(node < self.size)):
-            edges = compiled(_draw)(rows, taken, node[within], rng.random(len(within)))
+            edges = compiled(draw_edges)(rows, taken, node[within], rng.random(len(within)))
             node[within], effect[within] = self.target[edges], self.effect[edges]
         return self._onward[node - self.size], effect
 
@@ -184,12 +184,17 @@ def _edges(
     return count
 
 
-def _draw(rows: tuple[Array, Array, Array], taken: Array, nodes: Array, draws: Array) -> Array:
-    """Return an edge of each node, by linear search for its draw, which is uniform on [0, 1)."""
+def draw_edges(rows: tuple[Array, Array, Array], taken: Array | None, nodes: Array, draws: Array) -> Array:
+    """Return an edge of each node, by linear search for its draw, which is uniform on [0, 1).
+
+    `rows` is a graph's first, odds and floats. Only edges that are `taken` are drawn, if those are given.
+    """
     (first, odds, floats), edges = rows, np.empty(len(nodes), np.int64)
     for at, node in enumerate(nodes):
         left = draws[at]
         for edge in range(first[node], first[node + 1]):
-            if left >= 0 and taken[edge]:
+            if taken is None or taken[edge]:
                 edges[at], left = edge, left - floats[odds[edge]]
+            if left < 0:
+                break
     return edges

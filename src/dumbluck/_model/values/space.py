@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from ..._base.budget import spend, tick
-from ..._base.errors import TooBig
 from ..._graph.chain import Chain, StateList
 from ..._jit.drivers.stepping import FIRST_CALL
 from ..._rules.die import gathering_cuts
@@ -24,7 +23,7 @@ from ..._runtime.workers import pipelined
 from ..expanders.compiled import AUDITED_STATES, Compiled
 from ..expanders.regions import Region
 from ..model import CHANCE, Model
-from ..search import EXPLORING, Limits
+from ..search import EXPLORING, Limits, no_memory
 from ..width import shares_choices, steps_if_wide
 from .descent import Descent, DrawingDescent
 from .moves import Moves, Tables
@@ -224,7 +223,7 @@ class StateSpace:
     def reserve(self, needed: float) -> None:
         """Raise TooBig unless there are so many more bytes of memory."""
         if needed > (spare := spare_memory()):
-            raise _no_memory(self.size, needed, spare)
+            raise no_memory(self.size, needed, spare)
 
     def _searches(self) -> Iterator[Batch]:
         while not self.is_explored:
@@ -280,7 +279,7 @@ class StateSpace:
         self._limits.check(self.size, widest_move=driver.widest)
         needed = self._state_bytes * self.size + BYTES_PER_EDGE * driver.top
         if driver.searching and needed > self._memory:
-            raise _no_memory(self.size, needed, self._memory)
+            raise no_memory(self.size, needed, self._memory)
         spend((driver.branches - before) * self._compiled.steps)
 
 
@@ -300,10 +299,3 @@ class _States(Sequence[State]):
             if isinstance(found, int)
             else StateList(np.array(found), self.space.state)
         )
-
-
-def _no_memory(states: int, needed: float, spare: float) -> TooBig:
-    return TooBig(
-        f"There is not enough memory to solve this game. The {states:,} states found so far would take "
-        f"about {needed / 1e9:.2g} GB, and {spare / 1e9:.2g} GB is free."
-    )

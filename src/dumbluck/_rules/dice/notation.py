@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from itertools import islice
 
 from ..._base.errors import GameError, brief
-from ..._base.output import printable
+from ..._base.output import pointing_at
 from .formula import LEFT, TooLarge
 from .parser import OF_PLAY, Meanings, ParseError, Parser, Reading
 
@@ -198,9 +198,8 @@ def read(text: str) -> Reading:
     advice = [*islice(_suggestions(meanings), MOST_SUGGESTED)]
     if "d" not in text.lower() and not advice:
         raise GameError(f"{no_die}. Write it like d6 or 2d6+3, or list its faces.")
-    before, after = (printable(part) for part in (text[:place][-50:], text[place:][:25]))
     said = ". ".join(dict.fromkeys([no_die, problem, *advice]))
-    raise GameError(f"{said} (at character {place + 1}):\n  {before}{after}\n  {' ' * len(before)}^")
+    raise GameError(f"{said} {pointing_at(text, place)}")
 
 
 @lru_cache(maxsize=64)

@@ -93,7 +93,7 @@ class AdaptivePmf:
             table = Chances(values, chances, 0.0, math.inf).cut(tail / 2, upto)
             # A short table may as well start at the least, if that has kept its digits.
             if table.values[0] > least or len(table.values) > 1000 or lost > 1e-10 * chances[0]:
-                table = table.upside_down().cut(tail / 2, -downto).upside_down()
+                table = table.cut_below(tail / 2, downto)
             top = table.chances[-1] if table.values[-1] == most else table.tail
             if lost <= 1e-10 * min(top, table.chances[0] if table.values[0] == least else table.head):
                 break

@@ -198,7 +198,7 @@ def _in_a_window(
         values, chances, lost = _within(chain, hope, amount, *reach.tolist())
         if len(values):
             table = Chances(values * np.int64(step), chances, 0.0, math.inf).cut(tail / 2, upto)
-            table = table.upside_down().cut(tail / 2, -downto).upside_down()
+            table = table.cut_below(tail / 2, downto)
             if lost.sum() <= max(1e-10 * min(table.head, table.tail), TINY):
                 return table
         # Double each side, below and above, that loses at least a thousandth as much as the worse one.

@@ -62,6 +62,10 @@ class Chances(NamedTuple):
         values, chances = self.values[:end], self.chances[:end]
         return Chances(values, chances, float(above[end]), values[-1].item(), self.head, self.downto)
 
+    def cut_below(self, head: float, downto: float = -math.inf) -> "Chances":
+        """Return the table without its lowest values, as `cut` does for the highest."""
+        return self.upside_down().cut(head, -downto).upside_down()
+
     def in_units(self, parts: int) -> "Chances":
         """Return the table with its values divided by the number of `parts` to the unit."""
         if parts == 1:

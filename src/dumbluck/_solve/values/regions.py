@@ -13,6 +13,7 @@ from ..._graph.chain import spans
 from ..._jit.drivers.hash_table import grown
 from ..._jit.drivers.stepping import FIRST_CALL
 from ..._model.model import SOLO
+from ..._model.values.moves import draw_edges
 from ..._runtime.kernel import Array, compiled
 from ..optimal.policy_iteration import TIE
 from .bounds import unproven
@@ -99,7 +100,7 @@ class Graphs:
         while len(within := np.flatnonzero(nodes < sizes)):
             places = self.starts[graphs[within]] + nodes[within]
             draws, owners = games.rng.random(len(within)), self.owner[places]
-            edges = compiled(_draw)(self.first, self.odds, games.payoffs.floats, places, draws)
+            edges = compiled(draw_edges)((self.first, self.odds, games.payoffs.floats), None, places, draws)
             edges = np.where(owners, chosen[bases[within] + nodes[within]], edges)
             if len(calls := np.flatnonzero(owners >= FIRST_CALL)):
                 inner = games._replace(rows=games.rows[within[calls]])
@@ -256,12 +257,3 @@ def _sweep(
                             differs |= values[total, exits + exit_] != values[total, free]
                         varying -= (not differs) << total
                 base, free = free, exits + width
-
-
-def _draw(first: Array, odds: Array, floats: Array, places: Array, draws: Array) -> Array:
-    """Return an edge of each node, by linear search for its draw, which is uniform on [0, 1)."""
-    edges = first[places]
-    for at, left in enumerate(draws):
-        while edges[at] + 1 < first[places[at] + 1] and left >= floats[odds[edges[at]]]:
-            left, edges[at] = left - floats[odds[edges[at]]], edges[at] + 1
-    return edges
