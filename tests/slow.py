@@ -68,12 +68,16 @@ def expected(table, reward):
 
 def moments(table):
     """The chance of finishing, and the mean and variance of `a` over the games that do."""
-    hope = expected(table, lambda target, a, b: target in ENDINGS) | dict.fromkeys(ENDINGS, 1)
-    if not hope[0]:
+    absorption = expected(table, lambda target, a, b: target in ENDINGS) | dict.fromkeys(ENDINGS, 1)
+    if not absorption[0]:
         return 0, None, None
-    first = expected(table, lambda target, a, b: a * hope[target])
-    second = expected(table, lambda target, a, b: a * a * hope[target] + 2 * a * first[target])
-    return hope[0], first[0] / hope[0], second[0] / hope[0] - (first[0] / hope[0]) ** 2
+    first = expected(table, lambda target, a, b: a * absorption[target])
+    second = expected(table, lambda target, a, b: a * a * absorption[target] + 2 * a * first[target])
+    return (
+        absorption[0],
+        first[0] / absorption[0],
+        second[0] / absorption[0] - (first[0] / absorption[0]) ** 2,
+    )
 
 
 def results(table, moves=60):

@@ -14,7 +14,7 @@ from dumbluck._answers.solution import solve_model
 from dumbluck._base.budget import listening
 from dumbluck._files.load import load_with_policies
 from dumbluck._learn.bot import Bot
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.expanders.replay import ReplayExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._rules.policy import Decision
@@ -34,8 +34,8 @@ def loss(game, policy=BRIEF):
     [("bot", "bot"), ("2:bot", "bot"), ("bot(effort=4)", "bot(effort=4)"), ("bot(.5)", "bot(effort=0.5)")],
 )
 def test_it_is_typed_as_any_policy_is(typed, name):
-    (habit,) = load_with_policies("ur", {}, [typed])[0]._workings.habits.values()
-    assert isinstance(habit, Bot) and habit.name == name
+    (policy,) = load_with_policies("ur", {}, [typed])[0]._workings.policies.values()
+    assert isinstance(policy, Bot) and policy.name == name
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_a_thread_that_waits_for_the_learning_is_shown_its_progress():
 def test_a_rule_files_own_bot_comes_first(tmp_path):
     own = (RULES / "pig_duel.py").read_text() + '\n\ndef bot(choice):\n    return "hold"\n'
     (path := tmp_path / "own.py").write_text(own)
-    (habit,) = load_with_policies(str(path), {}, ["bot"])[0]._workings.habits.values()
-    assert not isinstance(habit, Bot)
+    (policy,) = load_with_policies(str(path), {}, ["bot"])[0]._workings.policies.values()
+    assert not isinstance(policy, Bot)
 
 
 def test_it_needs_something_to_play_for():
@@ -134,7 +134,7 @@ def test_every_engine_has_the_same_choices():
     game = dl.Game(busy, start=(1, (0, 0, 0))).with_policy(BRIEF, 1).with_policy(generous, 2)
     game = game.with_policy("random", 3)
     chances = []
-    for expander in (ReplayExpander(game), Compiled(game)):
+    for expander in (ReplayExpander(game), CompiledExpander(game)):
         (search := Search(game, expander, Limits.of(None))).run()
         chances.append(solve_model(game, search.model()).outcomes)
     assert chances[0] == pytest.approx(chances[1], rel=1e-12)

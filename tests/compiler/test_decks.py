@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chisquare
 
 import dumbluck as dl
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._simulate.compiled import CompiledEngine
 
@@ -91,7 +91,7 @@ def test_a_bridge_hand_is_explored_in_words():
         return move.end("spades", key=move.deal(deck, 13)[0].count("S"))
 
     game = dl.Game(rule, start=dl.Deck(dict.fromkeys("SHDC", 13)))
-    search = Search(game, Compiled(game), Limits.of(None))
+    search = Search(game, CompiledExpander(game), Limits.of(None))
     search.run()
     model = search.model()
     chances = {

@@ -75,7 +75,7 @@ def test_it_gives_the_same_model_as_python(game, monkeypatch):
     monkeypatch.setattr(regions, "LONGEST_PATH", 10)
     monkeypatch.setattr(compiled, "in_playing_order", lambda model: model)
     game = game()
-    assert described(game, compiled.Compiled) == described(game, ReplayExpander)
+    assert described(game, compiled.CompiledExpander) == described(game, ReplayExpander)
 
 
 def grid(side, slip=lambda x, y: 0):
@@ -107,7 +107,7 @@ def test_rows_that_hash_alike_are_told_apart(monkeypatch):
     game = dl.Game(haggles, start=0)
     monkeypatch.setattr(compiled, "WORK_AT_A_TIME", 5000)
     monkeypatch.setattr(hash_table, "GOLDEN", 2**62)
-    assert described(game, compiled.Compiled) == described(game, ReplayExpander)
+    assert described(game, compiled.CompiledExpander) == described(game, ReplayExpander)
 
 
 FINE = [dl.Die({0: 1, 1: total - 1}) for total in (2**40, 3**25, 7**30)]
@@ -132,7 +132,7 @@ def deals_a_big_hand(state, move):
 @pytest.mark.parametrize("rule", [sums_fine_chances, throws_a_big_pool, deals_a_big_hand])
 def test_chances_may_outgrow_a_word(rule):
     game = dl.Game(rule, start=0)
-    assert described(game, compiled.Compiled) == described(game, ReplayExpander)
+    assert described(game, compiled.CompiledExpander) == described(game, ReplayExpander)
 
 
 def test_inner_nodes_that_seldom_repeat_are_not_kept_for_sharing(monkeypatch):
@@ -140,7 +140,7 @@ def test_inner_nodes_that_seldom_repeat_are_not_kept_for_sharing(monkeypatch):
     monkeypatch.setattr(compiled, "WORK_AT_A_TIME", 50)
     monkeypatch.setattr(hash_table, "TRIAL", 3)
     monkeypatch.setattr(hash_table, "WORTH_KEEPING", 100)
-    unshared, shared = (searched(game, expander) for expander in (compiled.Compiled, ReplayExpander))
+    unshared, shared = (searched(game, expander) for expander in (compiled.CompiledExpander, ReplayExpander))
     assert unshared.size > shared.size
     assert moves(unshared.under(None)) == moves(shared.under(None))
 
@@ -151,7 +151,7 @@ def moves(chain):
 
 
 def test_small_games_and_quick_looks_are_never_compiled(monkeypatch):
-    monkeypatch.delattr(compiled, "Compiled")
+    monkeypatch.delattr(compiled, "CompiledExpander")
     assert explore(joint_game([dl.load("chutes-and-ladders", bump=True)] * 2)).size > 10_000
     assert attempt(lambda: explore(grid(600)), QUICK_LOOK) is None
 

@@ -11,11 +11,11 @@ from scipy.stats import chisquare
 
 import dumbluck as dl
 from dumbluck._jit import NotCompilable, with_retries
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._simulate.compiled import CompiledEngine
 from dumbluck._simulate.engine import UNFINISHED
-from dumbluck._simulate.interpreted import Interpreted
+from dumbluck._simulate.interpreted import PythonEngine
 
 D2, D3, RARE, SEED = dl.Die(2), dl.Die(3), dl.Die({0: 99_999, 1: 1}), np.random.SeedSequence(5)
 FIRST_TRIES = Path(__file__).parents[2] / "benchmarks" / "rules" / "first_tries"
@@ -143,7 +143,7 @@ def test_a_ragged_state_is_explored_as_in_python():
         return move.end() if sum(hand) > 9 else sorted(hand)
 
     game = dl.Game(rule, start=[])
-    search = Search(game, Compiled(game), Limits.of(None))
+    search = Search(game, CompiledExpander(game), Limits.of(None))
     search.run()
     assert sorted(search.model().states) == sorted(dl.solve(game).states)
 
@@ -202,7 +202,7 @@ def test_a_field_that_is_not_compared_does_not_make_a_game_endless():
         move.count("moves")
         return move.end() if state[0].hour == 98 else [Clock(state[0].hour + 1)]
 
-    python = Interpreted(dl.Game(rule, start=[Clock(0)])).rows(SEED, 1, ["moves"])
+    python = PythonEngine(dl.Game(rule, start=[Clock(0)])).rows(SEED, 1, ["moves"])
     assert (
         python.counts["moves"].tolist()
         == played(rule, [Clock(0)], 1, ["moves"]).counts["moves"].tolist()

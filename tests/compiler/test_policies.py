@@ -11,7 +11,7 @@ import pytest
 import dumbluck as dl
 from dumbluck._answers.solution import solve_model
 from dumbluck._jit import NotCompilable
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._rules.move import Scripted, at_random
 from dumbluck._simulate.compiled import CompiledEngine
@@ -92,7 +92,7 @@ def test_a_policy_scores_as_it_does_in_python(game):
 @pytest.mark.parametrize("policy", POLICIES)
 def test_a_policy_is_explored_as_it_is_in_python(policy):
     game = DRAFT.with_policy(policy)
-    search = Search(game, Compiled(game), Limits.of(None))
+    search = Search(game, CompiledExpander(game), Limits.of(None))
     search.run()
     ours = solve_model(game, search.model())["score"].mean(fraction=True)
     assert ours == dl.solve(game)["score"].mean(fraction=True)

@@ -11,14 +11,13 @@ from slow import close
 import dumbluck as dl
 from dumbluck._analysis.program import Program
 from dumbluck._answers.solution import solve_model
-from dumbluck._answers.strategy.best_play import stakes_of
-from dumbluck._answers.strategy.lookahead import Lookahead
+from dumbluck._answers.strategy.best_play import Lookahead, stakes_of
 from dumbluck._base.errors import Unstorable
 from dumbluck._base.result import workings
 from dumbluck._jit import NotCompilable, with_retries
 from dumbluck._model import explore, width
 from dumbluck._model.expanders import regions
-from dumbluck._model.expanders.stepped import Stepped
+from dumbluck._model.expanders.stepped import CompiledStepsExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._model.values import space as spaces
 from dumbluck._model.values.space import StateSpace
@@ -26,7 +25,7 @@ from dumbluck._rules.move import Record, Scripted, at_random
 from dumbluck._rules.referee import play_move
 from dumbluck._simulate.best_play import BestPlayEngine
 from dumbluck._solve.values.bounds import Unproven
-from dumbluck._solve.values.evaluator import Unstored
+from dumbluck._solve.values.evaluator import UnstoredEvaluator
 from dumbluck._solve.values.induction import Induction, best_values
 
 RULES = Path(__file__).parents[2] / "benchmarks/rules/first_tries"
@@ -35,7 +34,7 @@ D3, D4, FINE = dl.Die(3), dl.Die(4), dl.Die({0: 1, 1: 3**25})
 
 def in_compiled_steps(game):
     def job():
-        search = Search(game, Stepped(game, Program(game), Limits.of(None)), Limits.of(None))
+        search = Search(game, CompiledStepsExpander(game, Program(game), Limits.of(None)), Limits.of(None))
         search.run()
         return search.model()
 
@@ -307,7 +306,7 @@ def by_induction(game, seats):
     space = StateSpace(game)
     best = best_values(space, partial(stakes_of, game, seats=seats), not seats.size)
     assert isinstance(best, Induction)
-    return Unstored(space, best)
+    return UnstoredEvaluator(space, best)
 
 
 @pytest.mark.slow

@@ -93,7 +93,7 @@ def test_a_cut_hides_no_more_than_it_says(text, theirs):
     wrong = {face for face in true | ours if ours.get(face) != true.get(face)}
     assert sum(die.chances) == 1
     assert 0 < sum(abs(ours.get(face, 0) - true.get(face, 0)) for face in wrong) / 2 <= cut.left < 1e-15
-    assert cut.doubt.least <= min(wrong) and max(wrong) <= cut.doubt.most
+    assert cut.truncated.least <= min(wrong) and max(wrong) <= cut.truncated.most
     assert die.mean() == pytest.approx(float(deeper.mean()), rel=1e-12, abs=1e-12)
 
 

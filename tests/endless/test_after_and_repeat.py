@@ -258,7 +258,7 @@ def test_policies_positions_and_settings_go_before_or_after():
 @pytest.mark.parametrize(
     ("game", "games", "engine"),
     [
-        (lambda: dl.load(CHUTES).stopped_after(30), 5000, "Walker"),
+        (lambda: dl.load(CHUTES).stopped_after(30), 5000, "NumpyEngine"),
         (lambda: dl.load(CHUTES).stopped_after(30), 400_000, "TableEngine"),
         (lambda: dl.Game(walk, start=0).stopped_after(500), 20_000, "CompiledEngine"),
         (lambda: dl.load("craps", odds=1).repeated(30), 5000, "SeriesEngine"),
@@ -268,7 +268,7 @@ def test_policies_positions_and_settings_go_before_or_after():
 )
 def test_every_engine(game, games, engine):
     exact, sample = dl.solve(game()), dl.simulate(game(), games, rng=3)
-    assert type(workings(sample).dealer.engine).__name__ == engine
+    assert type(workings(sample).simulator.engine).__name__ == engine
     assert exact.counters
     for name in exact.counters:
         assert abs(sample[name].mean() - exact[name].mean()) <= 4.5 * sample[name].mean_error() + 1e-9
@@ -281,7 +281,7 @@ def test_every_engine(game, games, engine):
 
 def test_a_game_too_big_to_solve_is_played_by_its_rule():
     sample = dl.simulate(dl.load("goose", players=5).stopped_after(12).repeated(3), 200, rng=1)
-    assert workings(sample).dealer.solution is None
+    assert workings(sample).simulator.solution is None
     assert sample["turns"].support()[1] == 36 and sample["stopped"].mean() > 2.5
 
 

@@ -163,8 +163,8 @@ def test_a_policy_sees_the_cards():
         return move.end()
 
     game = dl.Game(rule, start=dl.Deck([1, 2, 3, 4]), maximize="score")
-    habit = game.with_policy(lambda choice: choice.rolls == (1, 2))
-    assert dl.solve(habit)["score"].mean(fraction=True) == Fraction(7, 12) + Fraction(1 + 1 + 2 + 2 + 3, 6)
+    policy = game.with_policy(lambda choice: choice.rolls == (1, 2))
+    assert dl.solve(policy)["score"].mean(fraction=True) == Fraction(7, 12) + Fraction(1 + 1 + 2 + 2 + 3, 6)
     best = {choice.rolls: choice.best for choice in dl.strategy(game).decisions}
     assert (best[1, 4], best[3, 4]) == (True, False)
 

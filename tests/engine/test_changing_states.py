@@ -18,7 +18,7 @@ import dumbluck as dl
 from dumbluck._analysis.containment import Containment
 from dumbluck._model.expanders.merging import MergingExpander
 from dumbluck._simulate.engine import MOVE_LIMIT
-from dumbluck._simulate.interpreted import Interpreted
+from dumbluck._simulate.interpreted import PythonEngine
 from dumbluck._views.formats import to_json
 from dumbluck._views.pages import page_for
 
@@ -66,7 +66,7 @@ def turns(game):
 
 
 def in_python(game, games=3000, counters=()):
-    return Interpreted(game).tally(np.random.SeedSequence(1), games, counters)
+    return PythonEngine(game).tally(np.random.SeedSequence(1), games, counters)
 
 
 def mean_in_python(game, counter):

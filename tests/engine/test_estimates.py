@@ -10,7 +10,7 @@ from support import cli
 
 import dumbluck as dl
 from dumbluck._base.budget import listening
-from dumbluck._model import watch
+from dumbluck._model import monitor
 from dumbluck._model.estimates import StateSample, sample_of
 from dumbluck._model.search import EXPLORING
 
@@ -122,8 +122,8 @@ def test_a_wide_move_is_refused_and_pools_are_advised_only_for_single_dice(rule,
 )
 def test_the_time_left_is_told_once_the_work_is_under_way(done, words, monkeypatch):
     clock = iter([0, 10, 20])
-    monkeypatch.setattr(watch.time, "monotonic", lambda: next(clock))
-    pace = watch.Pace()
+    monkeypatch.setattr(monitor.time, "monotonic", lambda: next(clock))
+    pace = monitor.RateEstimator()
     assert (pace.look(0), pace.look(10 * done)) == (False, True)
     assert pace.outlook(pace.seconds_to(1_010_000), 3000) == words
 

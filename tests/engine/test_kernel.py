@@ -10,12 +10,12 @@ from hypothesis import assume, given, settings
 from slow import close, fit, game_of, moments, tables
 
 import dumbluck as dl
-from dumbluck._answers.select_engine import dealer_for
+from dumbluck._answers.select_engine import simulator_for
 from dumbluck._runtime.kernel import compiled
 from dumbluck._simulate import interpreted, lookup_table
 from dumbluck._simulate.engine import tally_of
+from dumbluck._simulate.inverse_transform import NumpyEngine
 from dumbluck._simulate.lookup_table import TableEngine, build_table
-from dumbluck._simulate.walker import Walker
 
 CHUTES = dl.load("chutes-and-ladders")
 MANY = 1_200_000
@@ -30,7 +30,7 @@ def packed(chain, moves=40):
 
 
 @pytest.mark.parametrize("weights", [None, (1, 1, 1, 1, 1, 1.001)], ids=["bytes", "alias"])
-@pytest.mark.parametrize("engine", [packed, Walker])
+@pytest.mark.parametrize("engine", [packed, NumpyEngine])
 @pytest.mark.slow
 def test_the_fit_passes_a_fair_engine_and_fails_a_planted_bias(engine, weights):
     exact = dl.solve(CHUTES.replace(weights=weights))
@@ -70,7 +70,7 @@ def test_random_games(table):
     exact = dl.solve(game_of(table))
     chain = exact._workings.finished.chain
     awkward = dataclasses.replace(chain, fractions=[p + Fraction(1, 10**30) for p in chain.fractions])
-    for engine in (packed(chain, 4), packed(awkward, 4), Walker(chain)):
+    for engine in (packed(chain, 4), packed(awkward, 4), NumpyEngine(chain)):
         tally = engine.tally(seed(), 8000, ["a", "b"])
         assert fit(tally.counts["a"], exact["a"].pmf) > 1e-5
         assert tally.outcomes["win"] / 8000 == pytest.approx(exact.outcomes.get("win", 0), abs=0.03)
@@ -107,7 +107,7 @@ def test_long_games_do_not_overflow(amount):
     game = dl.Game(rule, start=0)
     sample = dl.simulate(game, 3000, rng=1, counters=["*"])
     moves = sample["moves"].counts
-    assert isinstance(sample._workings.dealer.engine, TableEngine if amount < 2**40 else Walker)
+    assert isinstance(sample._workings.simulator.engine, TableEngine if amount < 2**40 else NumpyEngine)
     assert sample["moves"].mean() == close(1 / float(die.chances[1]), 0.08)
     for name, times in {"big": amount, "times_2": 2, "times_5": 5}.items():
         assert sample[name].counts == {value * times: games for value, games in moves.items()}
@@ -180,7 +180,7 @@ def test_the_interpreted_rule_on_several_processes(monkeypatch):
     monkeypatch.setattr("dumbluck._answers.select_engine.QUICK_LOOK", 0)
     die = dl.Die(40)
     game = dl.Game(rule, start=frozenset())
-    assert isinstance(dealer_for(game, 2000, True).engine, interpreted.Interpreted)
+    assert isinstance(simulator_for(game, 2000, True).engine, interpreted.PythonEngine)
     one, two = (dl.simulate(game, 2000, rng=1, workers=workers) for workers in (1, 2))
     assert one["rolls"].counts == two["rolls"].counts
     birthday = 1 + sum(np.cumprod(np.arange(40, 0, -1) / 40))
@@ -202,6 +202,6 @@ def test_games_that_reach_the_move_limit_are_unfinished(monkeypatch):
     assert sample.outcomes["ruin"] == sample.finishes
 
 
-@pytest.mark.parametrize(("games", "engine"), [(20_000, Walker), (3_000_000, TableEngine)])
+@pytest.mark.parametrize(("games", "engine"), [(20_000, NumpyEngine), (3_000_000, TableEngine)])
 def test_the_kernel_plays_only_runs_that_pay_for_loading_it(games, engine):
-    assert isinstance(dealer_for(dl.load("craps"), games, may_compile=True).engine, engine)
+    assert isinstance(simulator_for(dl.load("craps"), games, may_compile=True).engine, engine)

@@ -4,11 +4,11 @@ import pytest
 
 import dumbluck as dl
 from dumbluck._answers import select_engine
-from dumbluck._answers.select_engine import dealer_for
+from dumbluck._answers.select_engine import simulator_for
 from dumbluck._base.budget import STEPS_A_SECOND, spend
 from dumbluck._jit import NotCompilable
 from dumbluck._simulate.compiled import CompiledEngine
-from dumbluck._simulate.interpreted import Interpreted
+from dumbluck._simulate.interpreted import PythonEngine
 
 
 def wander(places, moves, dice=1):
@@ -25,7 +25,7 @@ def wander(places, moves, dice=1):
 
 
 def games_for(seconds, moves):
-    return round(seconds * STEPS_A_SECOND / Interpreted.steps / moves)
+    return round(seconds * STEPS_A_SECOND / PythonEngine.steps / moves)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def looks(monkeypatch):
 def test_a_fallback_does_not_look_for_a_chain_again(looks):
     game = wander(1000, 40)
     for may_compile in (True, False):
-        dealer_for(game, 10, may_compile)
+        simulator_for(game, 10, may_compile)
     assert len(looks) == 1
 
 
@@ -49,20 +49,20 @@ def test_a_fallback_does_not_look_for_a_chain_again(looks):
     ids=["40,000 states", "4 million", "40,000, none met twice"],
 )
 def test_a_longer_look_is_skipped_only_where_the_trial_shows_too_many_states(looks, places, moves, worth_it):
-    dealer_for(wander(places, moves), 10**9, True)
+    simulator_for(wander(places, moves), 10**9, True)
     assert len(looks) == 1 + worth_it
 
 
-@pytest.mark.parametrize(("dice", "engine"), [(1, Interpreted), (60, CompiledEngine)])
+@pytest.mark.parametrize(("dice", "engine"), [(1, PythonEngine), (60, CompiledEngine)])
 def test_moves_with_many_dice_are_compiled_for_fewer_games(looks, dice, engine):
-    assert type(dealer_for(wander(1000, 4, dice), games_for(0.2, 4), True).engine) is engine
+    assert type(simulator_for(wander(1000, 4, dice), games_for(0.2, 4), True).engine) is engine
 
 
-@pytest.mark.parametrize(("seconds", "engine"), [(0.5, Interpreted), (5, CompiledEngine)])
+@pytest.mark.parametrize(("seconds", "engine"), [(0.5, PythonEngine), (5, CompiledEngine)])
 def test_a_long_rule_is_compiled_only_for_games_that_repay_it(looks, monkeypatch, seconds, engine):
     build = CompiledEngine.__init__
     monkeypatch.setattr(CompiledEngine, "__init__", lambda *args: spend(5 * STEPS_A_SECOND) or build(*args))
-    assert type(dealer_for(wander(1000, 4), games_for(seconds, 4), True).engine) is engine
+    assert type(simulator_for(wander(1000, 4), games_for(seconds, 4), True).engine) is engine
 
 
 @pytest.mark.parametrize(("reason", "told"), [("one.", " one."), ("one.\ntwo.", "\n  one.\n  two.")])

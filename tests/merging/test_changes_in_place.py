@@ -14,7 +14,7 @@ from support import seeds
 import dumbluck as dl
 from dumbluck._model.expanders.merging import MergingExpander
 from dumbluck._model.expanders.replay import ReplayExpander
-from dumbluck._simulate.interpreted import Interpreted
+from dumbluck._simulate.interpreted import PythonEngine
 
 FILE = """
 from collections import Counter, defaultdict, deque
@@ -141,6 +141,6 @@ def test_every_engine_agrees_with_plain_python(seed, tmp_path, exploring_by):
         with exploring_by(expander):
             solved = dl.solve(game)["score"].pmf(list(chances))
         assert solved == pytest.approx(list(map(float, chances.values()))), body
-    played = Interpreted(game).tally(np.random.SeedSequence(seed), 500, ["score"]).counts["score"]
+    played = PythonEngine(game).tally(np.random.SeedSequence(seed), 500, ["score"]).counts["score"]
     assert played.keys() <= chances.keys()
     assert max(abs(played[score] / 500 - chance) for score, chance in chances.items()) < 0.1

@@ -15,7 +15,7 @@ from dumbluck._answers.strategy import advice as choices
 from dumbluck._answers.strategy import reviews
 from dumbluck._base.result import workings
 from dumbluck._model import explore
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.expanders.merging import MergingExpander
 from dumbluck._model.expanders.replay import ReplayExpander
 from dumbluck._model.search import Search
@@ -25,7 +25,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:In play from")
 D3, D6 = dl.Die(3), dl.Die(6)
 
 
-@pytest.fixture(params=[ReplayExpander, MergingExpander, Compiled])
+@pytest.fixture(params=[ReplayExpander, MergingExpander, CompiledExpander])
 def any_expander(request, monkeypatch):
     def model(self):
         if request.param is MergingExpander:  # which begins again if a policy reads the state
@@ -293,7 +293,7 @@ def test_a_card_covers_every_position(tmp_path):
     assert "Whether to choose roll or hold" in dl.report(best.game, tmp_path / "a.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize("any_expander", [ReplayExpander, Compiled], indirect=True)
+@pytest.mark.parametrize("any_expander", [ReplayExpander, CompiledExpander], indirect=True)
 def test_other_fields_are_fixed_or_else_cells_are_mixed(any_expander):
     best = dl.strategy(DUEL)
     (card,) = workings(dl.strategy(DUEL.starting_at("theirs=4,mine=6"))).grid("mine,at_stake").cards

@@ -79,13 +79,13 @@ def test_a_player_alone_against_every_policy(verb, sign):
         checked += 1
         solution = dl.solve(solo_game(arena, **{verb: "a"}))
         found = solution.probability("finished", fraction=True), sign * solution["a"].mean(fraction=True)
-        assert found == max((hope, sign * mean) for hope, mean, _ in figures)
+        assert found == max((absorption, sign * mean) for absorption, mean, _ in figures)
         solution = dl.solve(solo_game(arena, **{verb: "win"}))
-        hope, win = (solution.probability(asked, fraction=True) for asked in ("finished", "win"))
+        absorption, win = (solution.probability(asked, fraction=True) for asked in ("finished", "win"))
         if verb == "maximize":
-            assert (win, hope) == max((win, hope) for hope, _, win in figures)
+            assert (win, absorption) == max((win, absorption) for absorption, _, win in figures)
         else:
-            assert (hope, -win) == max((hope, -win) for hope, _, win in figures)
+            assert (absorption, -win) == max((absorption, -win) for absorption, _, win in figures)
     assert checked > 20
 
 

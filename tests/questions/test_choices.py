@@ -26,7 +26,9 @@ def game_of(arena, **objective):
 
 @given(arenas())
 def test_the_lowest_mean_among_the_policies_that_finish_most(arena):
-    finishes, mean = max((hope, -(mean or 0)) for hope, mean, _ in map(moments, every_policy(arena)))
+    finishes, mean = max(
+        (absorption, -(mean or 0)) for absorption, mean, _ in map(moments, every_policy(arena))
+    )
     assume(finishes)
     exact = dl.solve(game_of(arena, minimize="a"))
     assert (exact.finishes, exact["a"].mean(fraction=True)) == (close(finishes), -mean)

@@ -14,7 +14,7 @@ from support import cli, cli_json
 import dumbluck as dl
 from dumbluck._answers.solution import solve_model
 from dumbluck._answers.variants import turns as outlook
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._simulate.compiled import CompiledEngine
 
@@ -321,7 +321,7 @@ def collecting(held, move):
 )
 def test_it_compiles(race):
     duel = race.duel()
-    search = Search(duel, Compiled(duel), Limits.of(None))
+    search = Search(duel, CompiledExpander(duel), Limits.of(None))
     search.run()
     assert solve_model(duel, search.model()).outcomes == close(dict(dl.solve(duel).outcomes))
 

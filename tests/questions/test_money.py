@@ -14,12 +14,12 @@ from support import cli, cli_json
 
 import dumbluck as dl
 from dumbluck._answers.solution import solve_model
-from dumbluck._model.expanders.compiled import Compiled
+from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.expanders.merging import MergingExpander
 from dumbluck._model.search import Limits, Search
 from dumbluck._simulate.compiled import CompiledEngine
 from dumbluck._simulate.engine import tally_of
-from dumbluck._simulate.interpreted import Interpreted
+from dumbluck._simulate.interpreted import PythonEngine
 
 D4, COIN = dl.Die(4), dl.Die(2)
 END, STUCK = -1, -2
@@ -101,11 +101,11 @@ def explored(game, expander):
 def test_every_engine_counts_alike(seed):
     game = tabled(random_rows(seed))
     net = dl.solve(game)["net"]
-    for expander in (Compiled, MergingExpander):
+    for expander in (CompiledExpander, MergingExpander):
         assert explored(game, expander)["net"].mean(fraction=True) == net.mean(fraction=True)
     tallies = [
         tally_of(engine(game).rows(SEED, 4000, ["net"])).counts["net"]
-        for engine in (CompiledEngine, Interpreted)
+        for engine in (CompiledEngine, PythonEngine)
     ]
     for counts in (*tallies, *(dl.simulate(game, games, rng=1)["net"].counts for games in (4000, 8_000_000))):
         games = sum(counts.values())

@@ -83,6 +83,6 @@ def test_best_play_and_policies_give_weights_alike():
     decision = Decision(behind, (), ("step", "leap"), None, 1)
     assert (best.weights(decision), best(decision)) == ([0, 1], 1)
     assert [best.value(behind, seat) for seat in (1, 2)] == close(dl.match(duel.starting_at(behind)).wins)
-    for policy, weights in (("random", [1, 1]), (lambda choice: "step", [1, 0])):
-        (habit,) = workings(duel.with_policy(policy)).habits.values()
-        assert list(habit.weights(decision)) == weights
+    for given, weights in (("random", [1, 1]), (lambda choice: "step", [1, 0])):
+        (policy,) = workings(duel.with_policy(given)).policies.values()
+        assert list(policy.weights(decision)) == weights

@@ -9,7 +9,7 @@ import dumbluck as dl
 from dumbluck._answers import play
 from dumbluck._answers.solution import Solution
 from dumbluck._answers.strategy import result
-from dumbluck._answers.unstored import valued
+from dumbluck._answers.unstored import solve_unstored
 
 pytestmark = pytest.mark.slow
 FROM = ["--set", "goal=20", "--from", "banked=5,at_stake=8"]
@@ -18,7 +18,7 @@ FROM = ["--set", "goal=20", "--from", "banked=5,at_stake=8"]
 @pytest.fixture
 def unstore(monkeypatch):
     def solve(game, max_states=None):
-        return Solution(game, valued(game, max_states))
+        return Solution(game, solve_unstored(game, max_states))
 
     def from_now_on():
         monkeypatch.setattr(result, "solve", solve)
@@ -58,5 +58,5 @@ def test_a_peek_is_named():
         move.count("score", int(move.choose([1, 2]) == secret))
         return move.end() if turn == 5 else turn + 1
 
-    (peek,) = valued(dl.Game(rule, start=0, maximize="score"), None).seats.peeks
+    (peek,) = solve_unstored(dl.Game(rule, start=0, maximize="score"), None).seats.peeks
     assert peek.known == ("`secret`",)

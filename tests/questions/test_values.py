@@ -10,8 +10,7 @@ import pytest
 from slow import close
 
 import dumbluck as dl
-from dumbluck._answers.strategy.best_play import stakes_of
-from dumbluck._answers.strategy.lookahead import Lookahead
+from dumbluck._answers.strategy.best_play import Lookahead, stakes_of
 from dumbluck._base.errors import TooBig
 from dumbluck._base.result import workings
 from dumbluck._model.values import space as spaces
@@ -21,7 +20,7 @@ from dumbluck._simulate.best_play import BestPlayEngine
 from dumbluck._solve.absorbing import AbsorbingChain
 from dumbluck._solve.values.best import BestValues
 from dumbluck._solve.values.bounds import Unproven
-from dumbluck._solve.values.evaluator import Unstored
+from dumbluck._solve.values.evaluator import UnstoredEvaluator
 from dumbluck._solve.values.induction import best_values
 
 pytestmark = pytest.mark.slow  # each rule is compiled
@@ -38,7 +37,7 @@ def short_runs(monkeypatch):
 def unstored(game, seats):
     space = StateSpace(game)
     best = best_values(space, partial(stakes_of, game, seats=seats), not seats.size) if seats.free else None
-    return Unstored(space, best)
+    return UnstoredEvaluator(space, best)
 
 
 def both_ways(game):
@@ -184,7 +183,7 @@ def test_keys_of_every_width():
         face = move.roll(d2)
         return left - face % 2, (-1) ** left * 2 ** (61 - left), real / 2 if left < 9 and face == 1 else real
 
-    found = Unstored(StateSpace(game := dl.Game(rule, start=(60, 0, -1.5), counters=["turns"])))
+    found = UnstoredEvaluator(StateSpace(game := dl.Game(rule, start=(60, 0, -1.5), counters=["turns"])))
     assert sorted(found.space.states) == sorted(dl.solve(game).states)
     assert moments(found, "turns") == close((120, 120))
 
@@ -228,7 +227,7 @@ def test_a_game_with_nothing_in_its_state():
         move.count("rolls")
         return move.end() if move.roll(d2) == 1 else ()
 
-    assert moments(Unstored(StateSpace(dl.Game(rule, start=()))), "rolls") == close((2, 2))
+    assert moments(UnstoredEvaluator(StateSpace(dl.Game(rule, start=()))), "rolls") == close((2, 2))
 
 
 def test_simulated_moves_that_open_with_dice_pools_and_choices(monkeypatch):

@@ -10,7 +10,7 @@ from support import cli, cli_json, run
 import dumbluck as dl
 from dumbluck._answers import compare as study
 from dumbluck._answers.plans import values_of
-from dumbluck._runtime.workers import Crew
+from dumbluck._runtime.workers import Executor
 from dumbluck._views.page import Histogram
 from dumbluck._views.pages import page_for
 
@@ -136,8 +136,8 @@ def test_csv_pickle_and_picture(tmp_path):
 
 
 def test_other_processes_are_used_only_when_they_pay(monkeypatch):
-    shared, share = [], Crew.map
-    monkeypatch.setattr(Crew, "map", lambda *args, **more: shared.append(args[2]) or share(*args, **more))
+    shared, share = [], Executor.map
+    monkeypatch.setattr(Executor, "map", lambda *args, **more: shared.append(args[2]) or share(*args, **more))
     monkeypatch.setattr(study, "WORTH_SHARING", 1000)
     here = dl.compare(SMALL, vary={"die": "2..5"}, workers=2)
     assert not shared

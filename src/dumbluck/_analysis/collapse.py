@@ -97,9 +97,8 @@ def collapse(order: Sequence[N], rows: Mapping[N, Row], summaries: dict[N, Summa
 
     `order` has every node but the exits, each before those that it leads to. Each has a row or a summary already.
     """
-    legs: list[
-        tuple[N, Mass]
-    ] = []  # from one node that every path passes, and the Mass that comes to the next
+    # From one node that every path passes, and the Mass that comes to the next.
+    legs: list[tuple[N, Mass]] = []
     start, masses = order[0], {order[0]: _certain()}
     for node in order:
         mass = masses.pop(node)

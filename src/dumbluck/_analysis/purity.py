@@ -65,7 +65,7 @@ class Proof:
         self.following: set[tuple[FunctionType, str, int]] = set()  # variables, each with a table's id
         self.tables: dict[int, object] = {}  # by id, the lists and dicts from outside that variables may hold
         self.failed = False
-        self.doubt: Place | None = None  # the first line that could not be vouched for
+        self.impure_at: Place | None = None  # the first line that could not be vouched for
 
     def holds(self, roots: Iterable[object]) -> bool:
         """Whether these functions and values, and all that they can reach, are fixed.
@@ -195,8 +195,8 @@ class _Reading:
 
     def is_pure(self) -> bool:
         doubtful: Any = next((node for node in self.nodes if not self._allowed(node)), None)
-        if doubtful and not self.proof.doubt:
-            self.proof.doubt = self.function.__code__.co_filename, doubtful.lineno
+        if doubtful and not self.proof.impure_at:
+            self.proof.impure_at = self.function.__code__.co_filename, doubtful.lineno
         return not doubtful
 
     def _allowed(self, node: ast.AST) -> bool:
@@ -342,10 +342,8 @@ class _Reading:
 
     def _container_read(self, node: ast.expr, container: Any) -> bool:
         """Whether a mutable container is used here in a way that neither changes it nor lets it escape."""
-        parent, items = (
-            self.parents.get(node),
-            container.values() if isinstance(container, dict) else container,
-        )
+        parent = self.parents.get(node)
+        items = container.values() if isinstance(container, dict) else container
         if isinstance(container, dict) and not all(map(self.proof.fixed, container)):
             return False
         call = self.parents.get(parent) if isinstance(parent, ast.Attribute) else None

@@ -41,7 +41,7 @@ class Sources:
     def __init__(self, game: Game, rewriter: Rewriter | None = None) -> None:
         self.game, self._rewriter, self.proof = game, rewriter, Proof(in_place=True)
         if not self.proof.holds([*functions_of(game), *fixed_parts(game.start)]):
-            where = cite(self.proof.doubt)
+            where = cite(self.proof.impure_at)
             raise Unmergeable(f"{where}the rule may use or change something outside its state.")
         self._scopes: dict[FunctionType, Scope | None] = {}
         self._waiting: dict[object, bool] = {}

@@ -10,8 +10,7 @@ from typing import Any, NoReturn
 from .._base.errors import GameError
 from .._rules import source
 from .._rules.move import Ending, Record, Scripted, Source, State
-from .._rules.referee import Branch, EndlessMove, endless_move, mistake, play_move
-from .._rules.stepping import Situation
+from .._rules.referee import Branch, EndlessMove, Situation, endless_move, mistake, play_move
 from .._rules.values import Amount, added, identity
 from .collapse import Rolls, history_of
 from .places import Place

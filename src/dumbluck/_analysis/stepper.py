@@ -21,7 +21,7 @@ from .._rules import watchdog
 from .._rules.die import Die, Throws
 from .._rules.game import Game, functions_of
 from .._rules.move import Ending, Record, State, begin
-from .._rules.policy import Chose, Decision, Habit, Offer, faces_in
+from .._rules.policy import Chose, Decision, Offer, Policy, faces_in
 from .._rules.referee import Branch, EndlessMove
 from .._rules.source import cite
 from .._rules.state import Copy, fixed_parts
@@ -190,8 +190,8 @@ class Stepper(Branch):
         super().__init__()
         self.game, self.told, self._summaries = game, told, Summaries(game)
         sources = Sources(game, self._summaries)
-        self._proof, self._keys, self._habits = sources.proof, Keys(sources.proof), workings(game).habits
-        if any(habit.looks_ahead for habit in self._habits.values()):
+        self._proof, self._keys, self._policies = sources.proof, Keys(sources.proof), workings(game).policies
+        if any(policy.looks_ahead for policy in self._policies.values()):
             raise Unmergeable("a policy that looks ahead needs the whole move so far.")
         self._lowering = Lowering(sources, lifting=True)
         self._steps = Places(self._lowering, self._can_pause)
@@ -213,7 +213,7 @@ class Stepper(Branch):
         if self._proof.caches and not proof.holds([*functions_of(self.game), *fixed_parts(self.game.start)]):
             for function in self._proof.caches:
                 function.cache_clear()  # a step that paused may have left its list half changed
-            raise Unmergeable(f"{cite(proof.doubt)}the rule may change a result that a cache shares out.")
+            raise Unmergeable(f"{cite(proof.impure_at)}the rule may change a result that a cache shares out.")
 
     # Nodes that begin a step.
 
@@ -295,7 +295,7 @@ class Stepper(Branch):
     def _branch(self, node: Node, state: State, earlier: Sequence[Any]) -> Any:
         """Play the present path through a step, and return where it leads."""
         record = self.record = Record(state)
-        begin(self, record, self._habits)
+        begin(self, record, self._policies)
         record.ending, self._halted, self._decided, self._depth = node.ending, None, False, 0
         self.weight = self.total = 1
         self._began = self._mark = len(earlier)
@@ -499,12 +499,12 @@ class Stepper(Branch):
         place, self._decided = self._fork(len(options)), True
         return place
 
-    def _ask(self, habit: Habit, offer: Offer) -> int | Die:
+    def _ask(self, policy: Policy, offer: Offer) -> int | Die:
         if type(offer) is not Offer:  # it has `sees`, and shows nothing else
-            return habit.place(offer)
+            return policy.place(offer)
         read: set[str] = set()
         try:
-            return habit.place(cast(Offer, Watched(offer, read)))
+            return policy.place(cast(Offer, Watched(offer, read)))
         finally:
             if read:
                 self._check_kept(read)

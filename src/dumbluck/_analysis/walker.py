@@ -34,7 +34,7 @@ class PathStepper(Stepper):
         self._picker, self._forked = pick, 0
         with suppress(Halt):
             while not self._forked:
-                after = next(self.branches(at.own, at.state, at.history() if self._habits else ()))
+                after = next(self.branches(at.own, at.state, at.history() if self._policies else ()))
                 if not isinstance(found := onward(self, at, after), Visit):
                     return None
                 at = found

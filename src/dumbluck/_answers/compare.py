@@ -20,7 +20,7 @@ from .._base.parsing import fraction, whole
 from .._base.result import Result, workings
 from .._rules.game import Game, check_game, functions_of, objective_of
 from .._rules.move import seed_from
-from .._runtime.workers import Crew
+from .._runtime.workers import Executor
 from .._simulate.engine import game_count
 from .names import Names
 from .noise import Estimate, difference
@@ -40,6 +40,7 @@ def questions_from(odds: Any) -> tuple[str, ...]:
 
 
 def target_from(target: Any, questions: Sequence[str]) -> float | None:
+    """Return the `target` argument as a chance, once it is checked to have a question to apply to."""
     if target is None:
         return None
     try:
@@ -160,13 +161,15 @@ def compare(
     seating = Seating.of(players, seconds_per_turn)
     asked = Asked(counter, questions_from(odds))
     aim = target_from(target, asked.questions)
-    crew = Crew(None if workers is None else whole(workers, "The number of workers", 1, 1024), cluster)
+    executor = Executor(
+        None if workers is None else whole(workers, "The number of workers", 1, 1024), cluster
+    )
     planned, rows = plans(compared, vary or {}, seating), list[Variant]()
     count, seed = (None, None) if games is None else (game_count(games), seed_from(rng))
     if count is None or seed is None:
-        found = _solve_all(partial(row_of, asked, partial(solved_row, max_states)), planned, crew)
+        found = _solve_all(partial(row_of, asked, partial(solved_row, max_states)), planned, executor)
     else:  # each row has a seed of its own, so that their errors are independent
-        ways = (partial(played_row, count, seed + place, crew) for place in range(len(planned)))
+        ways = (partial(played_row, count, seed + place, executor) for place in range(len(planned)))
         found = map(partial(row_of, asked), ways, planned)
     for row in found:
         rows.append(replace(row, change=_change(row, rows[0] if rows else row)))
@@ -233,28 +236,28 @@ def _judged(row: Variant) -> Estimate:
 
 
 class _WorthSharing(Exception):
-    pass
+    """Interrupts a row, once the rest would be done sooner by worker processes."""
 
 
-def _solve_all(job: "partial[Variant]", planned: Sequence[Plan], crew: Crew) -> Iterator[Variant]:
+def _solve_all(job: "partial[Variant]", planned: Sequence[Plan], executor: Executor) -> Iterator[Variant]:
     """Yield each plan's row. They are solved in this process until the rest would pay for starting workers."""
     began, done = time.monotonic(), 0
 
     def check(*_: object) -> None:
         left, spent = len(planned) - done, time.monotonic() - began
         # The first second goes on imports, and says nothing about the rest.
-        if left > 1 and crew.workers != 1 and (spent - 1) / (done + 1) * left > WORTH_SHARING:
+        if left > 1 and executor.workers != 1 and (spent - 1) / (done + 1) * left > WORTH_SHARING:
             raise _WorthSharing
 
     with suppress(_WorthSharing):
-        while crew.cluster is None and done < len(planned):
+        while executor.cluster is None and done < len(planned):
             with listening(check):
                 check()
                 row = job(planned[done])
             done += 1
             yield row
     if done < len(planned):
-        yield from crew.map(partial(_elsewhere, _sources(planned), job), planned[done:], threads=False)
+        yield from executor.map(partial(_elsewhere, _sources(planned), job), planned[done:], threads=False)
 
 
 def _sources(planned: Sequence[Plan]) -> dict[str, list[str]]:

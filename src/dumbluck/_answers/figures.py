@@ -1,7 +1,8 @@
 """A counter's and a solved game's figures as plain data: what JSON carries, and what every view is made from."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,18 @@ import numpy as np
 from .._base.errors import TooBig, warn
 from .._base.parsing import ratio
 from .._base.result import workings
+from .._graph.chain import effects_table
 from .._rules.board import has_effect, jump_counters
 from .._rules.game import Game
-from .._simulate.engine import SampledDistribution
+from .._rules.values import Amount
+from .._simulate.engine import PlayedTotals, SampledDistribution
+from .._solve.absorbing import AbsorbingChain
 from .._solve.distribution.totals import Distribution, Totals
+from .._solve.evaluator import CounterTotals
 from .._solve.truncation import RestsOnCut
 from .names import select
 from .solution import Solution
-from .solved import UnstoredTotals
+from .solved import Solved, UnstoredTotals
 
 Summary = dict[str, Any]
 
@@ -134,3 +139,15 @@ def length_counter(game: Game) -> str:
     """Return the counter that a board's length is told in: spins, unless a turn can have more or fewer than one."""
     uneven = game.settings["again_on"] or (game.board and has_effect(game.board, "again", "miss"))
     return "turns" if uneven else "spins"
+
+
+def solved_moves(solved: Solved) -> Distribution:
+    """Return the moves of a finished game, from its Chain with a counter on each edge that ends a move."""
+    chain = solved.finished.chain
+    ends_move = (~chain.is_inner[chain.target]).astype(np.int32)
+    counting = replace(chain, effect=ends_move, effects=effects_table([[], [("moves", 1)]]))
+    return Distribution(CounterTotals("moves", AbsorbingChain(counting), solved.info.cuts))
+
+
+def played_moves(counts: Mapping[Amount, int]) -> SampledDistribution:
+    return SampledDistribution(PlayedTotals("moves", counts))

@@ -26,7 +26,7 @@ from .names import check_spelling, natural
 from .truncation import PastTheCut, check_waiting
 
 
-class Settled(NamedTuple):
+class LongRunWorkings(NamedTuple):
     """The workings of a LongRun."""
 
     info: GameInfo
@@ -38,12 +38,12 @@ class Settled(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class LongRun(Result[Settled]):
+class LongRun(Result[LongRunWorkings]):
     """`rates` has each counter's mean per move, over the games that never end."""
 
     game: Game
     rates: Mapping[str, Any]
-    _workings: Settled
+    _workings: LongRunWorkings
 
     @cached_property
     def shares(self) -> Mapping[State, Any]:
@@ -62,7 +62,7 @@ class LongRun(Result[Settled]):
 
 
 def long_run(game: Game, *, fraction: bool = False, max_states: int | None = None) -> LongRun:
-    """The `rates` and `shares` of a game that never ends, as floats or else as true fractions.
+    """Return the `rates` and `shares` of a game that never ends, as floats or else as true fractions.
 
     Where play can settle in several loops, each counts by its chance.
     """
@@ -90,7 +90,7 @@ def long_run(game: Game, *, fraction: bool = False, max_states: int | None = Non
         _check_cut(info, stationary, rates)
     names = (*game.counters, *sorted(info.counters, key=natural))
     homes = map(chain.state_at, stationary.homes.tolist())
-    settled = Settled(
+    settled = LongRunWorkings(
         info,
         chain.states,
         stationary.per_move[stationary.is_state],
@@ -114,7 +114,7 @@ def _check_cut(info: GameInfo, stationary: Stationary, rates: Mapping[str, float
 
 
 def _needs_a_policy(game: Game) -> GameError:
-    which = "some choices still have none" if workings(game).habits else f"{game.name} has choices"
+    which = "some choices still have none" if workings(game).policies else f"{game.name} has choices"
     return GameError(
         f"The long run needs a policy for every choice, and {which}. Give one, such as "
         + random_policy()

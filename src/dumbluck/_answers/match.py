@@ -14,7 +14,7 @@ from .._model.tabulated import structure_of
 from .._rules.game import Game, check_game, objective_of, variations
 from .._rules.move import seed_from
 from .._rules.survey import GameInfo, Seats, alone_in, has_seats, info_of, survey, winner
-from .._runtime.workers import Crew
+from .._runtime.workers import Executor
 from .._simulate.composite import MatchEngine
 from .._simulate.engine import (
     MOVES,
@@ -25,17 +25,17 @@ from .._simulate.engine import (
     game_count,
     warn_of_undecided,
 )
-from .._solve.distribution.order_statistics import Hit, Player, Rounds, Turns, standings
+from .._solve.distribution.order_statistics import Contestant, Indicator, Rounds, TotalTurns, standings
 from .._solve.distribution.totals import Distribution
 from .._solve.truncation import Truncation
-from .length import played_moves, solved_moves
+from .figures import played_moves, solved_moves
 from .sample import Sample, simulate
 from .seating import MOST_PLAYERS, Seating, has_own_seats
 from .select_engine import (
     STAND_IN_SEED,
-    Dealer,
-    dealer_for,
-    solved_dealer,
+    Simulator,
+    simulator_for,
+    solved_simulator,
     stand_in_games,
     with_python_fallback,
 )
@@ -53,7 +53,7 @@ class UntilAll(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
+class MatchWorkings:
     """How a match was played."""
 
     info: GameInfo  # with the seats of a game that has its own, and the cuts of every seat's dice
@@ -67,7 +67,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Match(Result[Terms]):
+class Match(Result[MatchWorkings]):
     """`wins` by seat, `tie` and `nobody` add up to 1."""
 
     game: Game
@@ -81,7 +81,7 @@ class Match(Result[Terms]):
     games: int | None = None  # if simulated
     seed: int | None = None
     undecided: int = 0  # simulated matches that the move limit left open, which are part of `nobody`
-    _workings: Terms = field(kw_only=True)
+    _workings: MatchWorkings = field(kw_only=True)
 
     @property
     def players(self) -> int:
@@ -113,7 +113,7 @@ class Match(Result[Terms]):
         return self._workings.moves() if self._workings.moves else None
 
     def minutes(self, rounds: float) -> float:
-        """How long so many rounds take at the table, a round being one turn for each player.
+        """Return how long so many rounds take at the table, a round being one turn for each player.
 
         Rounds get shorter as players finish, so time a race to its very end by `turns_until_all_finish`.
         """
@@ -126,29 +126,29 @@ class Match(Result[Terms]):
 
 
 @dataclass(frozen=True)
-class Method:
+class MatchMethod:
     """How the games of a match are answered: solved, or played so many times."""
 
     games: int | None
     seed: int | None
-    crew: Crew
+    executor: Executor
     max_states: int | None
     known: Mapping[Game, Solution]
 
     def solve(self, game: Game) -> Solution:
         return self.known.get(game) or solve(game, max_states=self.max_states)
 
-    def dealer(self, game: Game, games: int, may_compile: bool) -> Dealer:
+    def simulator(self, game: Game, games: int, may_compile: bool) -> Simulator:
         known = self.known.get(game)
         if known and not (workings(game).variation and workings(known).is_stored):
-            return solved_dealer(known, games)
-        return dealer_for(game, games, may_compile)
+            return solved_simulator(known, games)
+        return simulator_for(game, games, may_compile)
 
     def answer(self, game: Game, length: str) -> Solution | Sample:
         """Return the game solved or simulated. `length` is the counter whose distribution is wanted, if it has one."""
         if self.games is not None:
             return simulate(
-                game, self.games, rng=self.seed, workers=self.crew.workers, cluster=self.crew.cluster
+                game, self.games, rng=self.seed, workers=self.executor.workers, cluster=self.executor.cluster
             )
         solution = self._solution(game, length)
         if workings(solution).is_stored:
@@ -175,9 +175,10 @@ def match(
     cluster: Any = None,
     max_states: int | None = None,
 ) -> Match:
-    """Each seat's chance: exact, or estimated from so many `games`. `seats={2: {"at": 68}}` sets seat 2 apart.
+    """Return each seat's chance: exact, or estimated from so many `games`.
 
-    Given the game's Solution, it solves nothing again that the Solution holds.
+    `seats={2: {"at": 68}}` sets seat 2 apart. Given the game's Solution, it solves nothing again that the Solution
+    holds.
     """
     known, game = (game, game.game) if isinstance(game, Solution) else (None, game)
     check_game(game)
@@ -188,7 +189,7 @@ def match(
     count = whole(game.settings.get("players", 2) if players is None else players, "players", 1, MOST_PLAYERS)
     seconds = Seating.of(None, seconds_per_turn).seconds_per_turn
     games, seed = (None, None) if games is None else (game_count(games), seed_from(rng))
-    method = Method(games, seed, Crew(workers, cluster), max_states, {game: known} if known else {})
+    method = MatchMethod(games, seed, Executor(workers, cluster), max_states, {game: known} if known else {})
     apart = _apart(seats or {}, count)
     own = partial(_own_match, game, None if players is None else count, apart, method)
     result = (
@@ -221,13 +222,11 @@ def _apart(seats: Mapping[int, Mapping[str, Any]], players: int) -> Mapping[int,
     return FrozenDict(numbered)
 
 
-def _from_outcomes(terms: Terms, players: int, outcomes: Mapping[str, float], other: float) -> Match:
+def _from_outcomes(terms: MatchWorkings, players: int, outcomes: Mapping[str, float], other: float) -> Match:
     """Return the Match of these outcomes. `other` is the chance of a game that is unfinished or ends with no name."""
     named = dict(outcomes)
-    wins, tie = (
-        tuple(named.pop(f"seat_{seat}", 0.0) for seat in range(1, players + 1)),
-        named.pop("draw", 0.0),
-    )
+    wins = tuple(named.pop(f"seat_{seat}", 0.0) for seat in range(1, players + 1))
+    tie = named.pop("draw", 0.0)
     if strays := seats_among(named):
         raise GameError(f"The game ends in {strays[0]}, but its seats are seat_1 to seat_{players}.")
     return Match(terms.info.game, wins, tie, other + sum(named.values()), _workings=terms)
@@ -255,7 +254,7 @@ def _counter(answer: Solution | Sample, name: str) -> Distribution | None:
 
 def _seems_seated(game: Game, known: Solution | None) -> bool:
     """Return whether the game is likely to have seats of its own, so that such a match is tried first."""
-    if "players" in game.settings and not any(workings(game).habits):
+    if "players" in game.settings and not any(workings(game).policies):
         return True
     if known:
         return bool(workings(known).seats.size)
@@ -263,7 +262,7 @@ def _seems_seated(game: Game, known: Solution | None) -> bool:
     return has_seats(game) or (not objective_of(game) and GameInfo(game).may_end("seat_1"))
 
 
-def _duel_match(game: Game, players: int, apart: Mapping[int, Any], method: Method) -> Match | None:
+def _duel_match(game: Game, players: int, apart: Mapping[int, Any], method: MatchMethod) -> Match | None:
     """Return the match of a duel, or None for another game. Its turns are the race's counter, over both seats."""
     if not (race := workings(game).solo):
         return None
@@ -279,16 +278,18 @@ def _duel_match(game: Game, players: int, apart: Mapping[int, Any], method: Meth
     from .variants.duel import set_apart
 
     answer = method.answer(set_apart(game, apart) if apart else game, str(race.minimize))
-    solution = answer if isinstance(answer, Solution) else workings(answer).dealer.solution
+    solution = answer if isinstance(answer, Solution) else workings(answer).simulator.solution
     info = replace(
         info_of(answer), game=_as_played(game, answer), seats=info_of(answer).seats._replace(size=2)
     )
-    terms = Terms(info, preferred=preferred(solution) if race.board and solution else None)
+    terms = MatchWorkings(info, preferred=preferred(solution) if race.board and solution else None)
     found = _from_outcomes(terms, 2, answer.outcomes, _unnamed(answer))
     return replace(found, turns=_counter(answer, str(race.minimize)), undecided=_undecided(answer))
 
 
-def _own_match(game: Game, players: int | None, apart: Mapping[int, Any], method: Method) -> Match | None:
+def _own_match(
+    game: Game, players: int | None, apart: Mapping[int, Any], method: MatchMethod
+) -> Match | None:
     """Return the match of a game with seats of its own, or None if it has none."""
     if players and game.settings.get("players", players) != players:
         game = game.replace(players=players)
@@ -303,6 +304,7 @@ def played_match(sample: Sample, players: int | None) -> Match | None:
 def _match_of(
     game: Game, answer: Solution | Sample, players: int | None, apart: Mapping[int, Any]
 ) -> Match | None:
+    """Return the Match that a solved or simulated game's outcomes give, or None if it has no seats of its own."""
     seats = (info := info_of(answer)).seats
     if not (size := seats.size if info.proven else table_size(info)):
         return None
@@ -318,7 +320,7 @@ def _match_of(
             + argument("seats")
             + "."
         )
-    terms = Terms(replace(info, game=_as_played(game, answer), seats=seats._replace(size=size)))
+    terms = MatchWorkings(replace(info, game=_as_played(game, answer), seats=seats._replace(size=size)))
     if isinstance(answer, Sample) and answer.finishes and "turns" not in answer:
         terms = replace(terms, moves=partial(_moves, answer))
     found = _from_outcomes(terms, size, _by_seat(answer, size), _unnamed(answer))
@@ -327,13 +329,15 @@ def _match_of(
 
 def _as_played(game: Game, answer: Solution | Sample) -> Game:
     """Return the game with any bot that had to stand in."""
-    return game.with_policy("bot") if isinstance(answer, Sample) and workings(answer).dealer.by_bot else game
+    return (
+        game.with_policy("bot") if isinstance(answer, Sample) and workings(answer).simulator.by_bot else game
+    )
 
 
 def _moves(sample: Sample) -> Distribution:
     """Return a game's length in moves. An engine that plays from a Chain does not count them."""
     run = workings(sample)
-    if (solution := run.dealer.solution) and workings(solution).is_stored:
+    if (solution := run.simulator.solution) and workings(solution).is_stored:
         return solved_moves(workings(solution))
     return played_moves(run.counts(MOVES))
 
@@ -362,7 +366,7 @@ def _by_seat(answer: Solution | Sample, size: int) -> Mapping[str, float]:
 
 
 def _seated_match(
-    game: Game, players: int, apart: Mapping[int, Mapping[str, Any]], method: Method
+    game: Game, players: int, apart: Mapping[int, Mapping[str, Any]], method: MatchMethod
 ) -> Match | None:
     """Return the match in which each seat plays a game for one; None if that proves to have seats of its own."""
     if not objective_of(game):
@@ -370,7 +374,7 @@ def _seated_match(
             f"{game.name} does not say who wins a match. Give it minimize (a race), maximize (the highest "
             "total), or outcomes seat_1, seat_2 and so on."
         )
-    if (last := max(filter(None, workings(game).habits), default=0)) > players:
+    if (last := max(filter(None, workings(game).policies), default=0)) > players:
         raise GameError(
             f"There is a policy for seat {last}, among {players} players. Raise " + argument("players") + "."
         )
@@ -399,7 +403,7 @@ def _shared_info(game: Game, seats: Sequence[GameInfo]) -> GameInfo:
     return GameInfo(game, rolled_cuts=cuts, seats=Seats(peeks=peeks))
 
 
-def _joint_match(game: Game, seats: Sequence[Game], method: Method) -> Match:
+def _joint_match(game: Game, seats: Sequence[Game], method: MatchMethod) -> Match:
     """Return the match of tokens that meet, from the one game that has them all."""
     limits = Limits.of(method.max_states) if method.games is None else None
     joint = partial(structure_of(seats[0]).joint, seats, limits=limits)
@@ -410,7 +414,7 @@ def _joint_match(game: Game, seats: Sequence[Game], method: Method) -> Match:
         played_on = method.answer(joint(until_all=True)[0], "rounds")
         return UntilAll(_counter(played_on, "rounds"), _counter(played_on, "turns"))
 
-    terms = Terms(
+    terms = MatchWorkings(
         _shared_info(game, [info_of(answer)]),
         until_all=until_all,
         until_all_is_slow=isinstance(answer, Solution) and workings(answer).size > QUICK,
@@ -429,13 +433,13 @@ def _check_race(game: Game, counters: Iterable[str]) -> bool:
     return bool(game.minimize)
 
 
-def _player(solution: Solution) -> Player:
+def _player(solution: Solution) -> Contestant:
     solved, objective = workings(solution), str(objective_of(solution.game))
-    total = solved.totals(objective) if objective in solution else Hit(solved.finished, objective)
-    return Player(total, solution.finishes, solved.sticks, solved.finished.effects.parts(objective))
+    total = solved.totals(objective) if objective in solution else Indicator(solved.finished, objective)
+    return Contestant(total, solution.finishes, solved.sticks, solved.finished.effects.parts(objective))
 
 
-def _solved_apart(game: Game, seats: Sequence[Game], method: Method) -> Match | None:
+def _solved_apart(game: Game, seats: Sequence[Game], method: MatchMethod) -> Match | None:
     """Return the match of players who never meet, from their distributions; None if the game has its own seats."""
     solutions = {seat: method.solve(seat) for seat in dict.fromkeys(seats)}
     solved = [workings(solutions[seat]) for seat in seats]
@@ -450,21 +454,21 @@ def _solved_apart(game: Game, seats: Sequence[Game], method: Method) -> Match | 
         wins, tie, nobody = standings(players, race)
     if truncation := Truncation.of_all(own.truncation for own in solved):
         truncation.check(wins)
-    terms = Terms(
+    terms = MatchWorkings(
         _shared_info(game, [own.info for own in solved]), best_play=any(own.best_play for own in solved)
     )
     if not race:
         terms = replace(terms, by_outcome=game.maximize not in solutions[seats[0]])
         return Match(game, tuple(wins), tie, nobody, _workings=terms)
     last = Distribution(Rounds("rounds_until_all_finish", players, last=True))
-    turns = Distribution(Turns("turns_until_all_finish", players))
+    turns = Distribution(TotalTurns("turns_until_all_finish", players))
     terms = replace(terms, until_all=partial(UntilAll, last, turns))
     return Match(
         game, tuple(wins), tie, nobody, Distribution(Rounds("rounds", players, last=False)), _workings=terms
     )
 
 
-def _stand_in(game: Game, seats: Sequence[Game], method: Method) -> Match:
+def _stand_in(game: Game, seats: Sequence[Game], method: MatchMethod) -> Match:
     """Return the simulated match of solved games whose edges are not stored, and so have no distributions."""
     games = stand_in_games(method.known[seat] for seat in seats)
     played = _played_apart(game, seats, replace(method, games=games, seed=STAND_IN_SEED), may_compile=True)
@@ -474,32 +478,38 @@ def _stand_in(game: Game, seats: Sequence[Game], method: Method) -> Match:
     )
 
 
-def _played_apart(game: Game, seats: Sequence[Game], method: Method, may_compile: bool) -> Match | None:
+def _played_apart(game: Game, seats: Sequence[Game], method: MatchMethod, may_compile: bool) -> Match | None:
     """Return the same match as `_solved_apart`, by simulation."""
     assert method.games is not None and method.seed is not None
     games, objective = method.games, str(objective_of(seats[0]))
-    dealers = {seat: method.dealer(seat, games * len(seats), may_compile) for seat in dict.fromkeys(seats)}
-    if any(dealer.info.named_seats for dealer in dealers.values()):
+    simulators = {
+        seat: method.simulator(seat, games * len(seats), may_compile) for seat in dict.fromkeys(seats)
+    }
+    if any(simulator.info.named_seats for simulator in simulators.values()):
         return None
-    engines, info = [dealers[seat].engine for seat in seats], dealers[seats[0]].info
+    engines, info = [simulators[seat].engine for seat in seats], simulators[seats[0]].info
     counted = objective in info.counters or (info.may_count(objective) and not info.may_end(objective))
     heats = MatchEngine(engines, objective, counted, _check_race(game, [objective] * counted))
-    tally = sum(chunks(method.crew, partial(heats.tally, counters=()), heats, games, method.seed), Tally())
-    by_bot = any(dealer.by_bot for dealer in dealers.values())
+    tally = sum(
+        chunks(method.executor, partial(heats.tally, counters=()), heats, games, method.seed), Tally()
+    )
+    by_bot = any(simulator.by_bot for simulator in simulators.values())
     shares = {str(name): count / games for name, count in tally.outcomes.items()}
     lengths = {
         name: SampledDistribution(PlayedTotals(name, counts))
         for name, counts in tally.counts.items()
         if counts
     }
-    terms = Terms(
+    terms = MatchWorkings(
         _shared_info(
-            game.with_policy("bot") if by_bot else game, [dealer.info for dealer in dealers.values()]
+            game.with_policy("bot") if by_bot else game, [simulator.info for simulator in simulators.values()]
         ),
         until_all=partial(
             UntilAll, lengths.get("rounds_until_all_finish"), lengths.get("turns_until_all_finish")
         ),
-        best_play=any(dealer.solution and workings(dealer.solution).best_play for dealer in dealers.values()),
+        best_play=any(
+            simulator.solution and workings(simulator.solution).best_play for simulator in simulators.values()
+        ),
         by_outcome=not heats.counted,
     )
     found = _from_outcomes(terms, len(seats), shares, (games - tally.outcomes.total()) / games)

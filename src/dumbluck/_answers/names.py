@@ -25,7 +25,7 @@ def natural(name: str) -> list[object]:
     return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d{1,100})", name))]
 
 
-def names_of(info: GameInfo) -> Names:
+def known_names(info: GameInfo) -> Names:
     return Names(info.counters, info.outcomes if info.proven else None, info.may_count)
 
 

@@ -10,11 +10,15 @@ FALSE_ALARM = 0.05  # the chance that noise alone passes for real in any one of 
 
 
 class Estimate(NamedTuple):
+    """A figure with its standard error."""
+
     value: float
     error: float | None  # None after a single game
 
 
 class Difference(NamedTuple):
+    """One Estimate less another. It is `real` if noise alone would seldom give so much."""
+
     change: float
     error: float | None
     real: bool

@@ -12,7 +12,7 @@ from .._base.result import Result, workings
 from .._rules.game import Game
 from .._rules.move import seed_from
 from .._rules.survey import GameInfo, info_of
-from .._runtime.workers import Crew
+from .._runtime.workers import Executor
 from .._simulate.engine import (
     UNFINISHED,
     Engine,
@@ -35,27 +35,29 @@ from .._solve.question import (
     in_parts,
     total_of,
 )
-from .names import Names, names_of
+from .names import Names, known_names
 from .parser import check_syntax, parse
 from .select_engine import (
     STAND_IN_SEED,
-    Dealer,
-    dealer_for,
-    solved_dealer,
+    Simulator,
+    simulator_for,
+    solved_simulator,
     stand_in_games,
     with_python_fallback,
 )
 from .solution import Solution, solve, solve_for_values
 
 
-class Grounds(NamedTuple):
+class OddsWorkings(NamedTuple):
+    """What the page of an Odds needs beside its figures."""
+
     info: GameInfo
     solution: Solution | None  # there is none if the game was too big to solve
     stands_in: bool = False  # whether games were played unasked, since its edges are not stored
 
 
 @dataclass(frozen=True)
-class Odds(Result[Grounds]):
+class Odds(Result[OddsWorkings]):
     """A chance. A simulated one is `hits` out of `trials`, with a 95% `interval`.
 
     `undecided` games were stopped at the move limit. None of them is a hit, but the interval covers every way in
@@ -74,7 +76,7 @@ class Odds(Result[Grounds]):
     trials: int | None = None  # the games that met the condition, or all of them
     unfinished: int | None = None
     undecided: int | None = None  # of the unfinished games
-    _workings: Grounds = field(kw_only=True)
+    _workings: OddsWorkings = field(kw_only=True)
 
     def __float__(self) -> float:
         return self.probability
@@ -97,7 +99,7 @@ def odds(
     cluster: Any = None,
     max_states: int | None = None,
 ) -> Odds:
-    """The chance that a game finishes and satisfies the question: exact, or estimated from so many `games`.
+    """Return the chance that a game finishes and satisfies the question: exact, or estimated from so many `games`.
 
     A question about counters is estimated unasked where the game's moves are too many to store.
     """
@@ -113,19 +115,19 @@ def odds(
                 + "."
             )
         count, seed = game_count(games), seed_from(rng)
-        played_by = partial(estimate, question, given, count, seed, Crew(workers, cluster))
-        return with_python_fallback(lambda may_compile: played_by(dealer_for(game, count, may_compile)))
+        played_by = partial(estimate, question, given, count, seed, Executor(workers, cluster))
+        return with_python_fallback(lambda may_compile: played_by(simulator_for(game, count, may_compile)))
     of_outcomes = not fraction and all(map(_is_of_outcomes, filter(None, (question, given))))
     solution = solve_for_values(game, max_states) if of_outcomes else solve(game, max_states=max_states)
     if of_outcomes or fraction or workings(solution).is_stored:
         return odds_of(solution, question, given, fraction)
     count, seed = stand_in_games([solution]), STAND_IN_SEED if rng is None else seed_from(rng)
-    played = estimate(question, given, count, seed, Crew(workers), solved_dealer(solution, count))
+    played = estimate(question, given, count, seed, Executor(workers), solved_simulator(solution, count))
     return replace(played, _workings=workings(played)._replace(stands_in=True))
 
 
 def _is_of_outcomes(question: str) -> bool:
-    """Whether a question, whose syntax is sound, speaks of no counter."""
+    """Return whether a question, whose syntax is sound, speaks of no counter."""
     try:
         parse(question, Names((), None))
     except GameError:
@@ -138,18 +140,20 @@ def odds_of(solution: Solution, question: str, given: str | None = None, fractio
     exactly = solution.probability(question, given, fraction=True) if fraction else None
     chance = solution.probability(question, given) if exactly is None else float(exactly)
     return Odds(
-        solution.game, question, given, chance, exactly, _workings=Grounds(info_of(solution), solution)
+        solution.game, question, given, chance, exactly, _workings=OddsWorkings(info_of(solution), solution)
     )
 
 
-def estimate(question: str, given: str | None, games: int, seed: int, crew: Crew, dealer: Dealer) -> Odds:
+def estimate(
+    question: str, given: str | None, games: int, seed: int, executor: Executor, simulator: Simulator
+) -> Odds:
     """Return the Odds from so many simulated games, with Wilson's interval."""
-    names = names_of(info := dealer.info)
+    names = known_names(info := simulator.info)
     condition = FINISHED if given is None else parse(given, names)
     asked = All((parse(question, names), condition))
     totals, fired, ended = np.zeros(4, np.int64), set[str](), set[str | None]()
     for counts, counters, endings in chunks(
-        crew, partial(_count, dealer.engine, asked, condition), dealer.engine, games, seed
+        executor, partial(_count, simulator.engine, asked, condition), simulator.engine, games, seed
     ):
         totals += counts
         fired.update(counters)
@@ -180,7 +184,7 @@ def estimate(question: str, given: str | None, games: int, seed: int, crew: Crew
         None,
         bounds,
         *counted,
-        _workings=Grounds(info, dealer.solution),
+        _workings=OddsWorkings(info, simulator.solution),
     )
 
 

@@ -19,13 +19,12 @@ from .._base.result import FrozenDict, Result, workings
 from .._graph import reachability, shortest_paths
 from .._graph.chain import Chain
 from .._graph.shortest_paths import bellman_ford
-from .._model.tabulated import Course, structure_of
+from .._model.tabulated import PathView, structure_of
 from .._rules.die import Die, Face, orderings
 from .._rules.game import Game, check_plain
 from .._rules.move import Ending, Interruption, Record, Scripted, Source, State, interrupt
 from .._rules.policy import Chose, Decision, Strategy, throws_in
-from .._rules.referee import Branch, RuleError, branches, play_move
-from .._rules.stepping import Situation
+from .._rules.referee import Branch, RuleError, Situation, branches, play_move
 from .._rules.values import identity
 from .._runtime.kernel import Array
 from .._simulate.engine import game_count
@@ -49,9 +48,8 @@ def winning_outcome(solution: Solution) -> str | None:
     )
 
 
-Onward = Iterator[
-    tuple[Branch, State | Ending, "SecretPlay | None"]
-]  # the last is what the seats then recall
+# The last is what the seats then recall.
+Onward = Iterator[tuple[Branch, State | Ending, "SecretPlay | None"]]
 
 
 def _branches_of(solution: Solution) -> Callable[[State], Iterator[tuple[Branch, State | Ending]]]:
@@ -256,6 +254,8 @@ MOST_FACES = 100
 
 @dataclass(frozen=True)
 class ShortestWins:
+    """The wins that take the fewest `moves`: how many `sequences` of rolls give one, and their chance in all."""
+
     moves: int
     sequences: int | None  # None if a loop within a move gives them no limit
     probability: float
@@ -296,11 +296,12 @@ def paths(
     counters: Iterable[str] | None = None,
     max_states: int | None = None,
 ) -> Paths:
-    """The shape of a game. `examples=None` lists every shortest win; `games` is how many the longest is among."""
-    plays, listed = (
-        game_count(games),
-        None if examples is None else whole(examples, "The number of examples", 0),
-    )
+    """Return a game's shortest wins, its longest games, and what always rolling one face does.
+
+    `examples=None` lists every shortest win. `games` is how many games the longest is among.
+    """
+    plays = game_count(games)
+    listed = None if examples is None else whole(examples, "The number of examples", 0)
     solution = solve_with_edges(game, max_states)
     if any(workings(solution).info.cuts):
         raise GameError(
@@ -340,7 +341,7 @@ def _shortest_wins(search: Shortest, listed: int | None) -> ShortestWins:
     )
 
 
-def _worth_bounding(solution: Solution, course: Course) -> list[str]:
+def _worth_bounding(solution: Solution, course: PathView) -> list[str]:
     """Return the default counters that fire, and any landmarks that can be passed only so often."""
     chain = workings(solution).counted.chain
     names = [
@@ -353,7 +354,7 @@ def _worth_bounding(solution: Solution, course: Course) -> list[str]:
     return names
 
 
-def _longest(solution: Solution, course: Course, name: str, games: int) -> Longest:
+def _longest(solution: Solution, course: PathView, name: str, games: int) -> Longest:
     chain, counter = workings(solution).counted.chain, solution[name]
     expected = None
     with suppress(TooBig):  # the largest of n is at most k with chance cdf(k) ** n
@@ -398,7 +399,7 @@ def _always(face: Face, strategy: Strategy | None) -> Source:
 
 
 def _constant(
-    solution: Solution, course: Course, goal: str | None
+    solution: Solution, course: PathView, goal: str | None
 ) -> Iterable[tuple[Face, Mapping[str, Any]]]:
     """Yield each face of the first die thrown, with what happens if every die shows it.
 
@@ -415,7 +416,7 @@ def _constant(
                     yield face, FrozenDict(_follow(game, course, Scripted(_always(face, strategy)), goal))
 
 
-def _follow(game: Game, course: Course, move: Scripted, goal: str | None) -> dict[str, Any]:
+def _follow(game: Game, course: PathView, move: Scripted, goal: str | None) -> dict[str, Any]:
     """Return how a game goes when every move is the same: when it ends, or the loop that it comes to."""
     trail: dict[Hashable, State] = {}
     state: State | Ending = game.start

@@ -14,7 +14,7 @@ from .._base.errors import GameError, argument, brief
 from .._base.parsing import split_at_commas
 from .._base.result import FrozenDict, workings
 from .._rules.game import Game
-from .._rules.policy import Habit
+from .._rules.policy import Policy
 from .seating import Seating
 
 MOST_VARIANTS = 10_000
@@ -124,22 +124,25 @@ def _game_labels(games: Sequence[Game]) -> list[str]:
     return next((names for names in ways if len(set(names)) == len(games)), numbered)
 
 
-def typed(value: Any) -> str:
+def typed_setting(value: Any) -> str:
     """Return a setting's value as `--vary` takes it."""
-    if isinstance(value, Habit) or inspect.isfunction(value) or isinstance(value, partial):
-        return Habit.of(value).name
+    if isinstance(value, Policy) or inspect.isfunction(value) or isinstance(value, partial):
+        return Policy.of(value).name
     if isinstance(value, Mapping):
         value = [f"{origin}:{end}" for origin, end in value.items()]
     if isinstance(value, list | tuple):
-        return f"[{','.join(map(typed, value))}]"
+        return f"[{','.join(map(typed_setting, value))}]"
     return str(value).lower() if isinstance(value, bool) or value is None else str(value)
 
 
 def _label(name: str, settings: Mapping[str, Any]) -> str:
-    return " ".join([*filter(None, [name]), *(f"{key}={typed(value)}" for key, value in settings.items())])
+    return " ".join(
+        [*filter(None, [name]), *(f"{key}={typed_setting(value)}" for key, value in settings.items())]
+    )
 
 
 def _plan(game: Game, name: str, varied: Mapping[str, Any], seating: Seating) -> Plan:
+    """Return the Plan of one combination of settings, players and policies. A clash becomes its `problem`."""
     plan, changes = Plan(_label(name, varied), name, varied, game, seating), dict(varied)
     try:
         if "players" in changes:

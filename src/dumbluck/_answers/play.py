@@ -15,12 +15,11 @@ from .._model.explore import explore_if_quick
 from .._rules.die import gathering_cuts
 from .._rules.game import Game, check_game
 from .._rules.move import State, seed_from
-from .._rules.playthrough import Playthrough, Tabletop, play_through
-from .._rules.policy import Decision, Habit, Strategy
+from .._rules.playthrough import MoveRecorder, Playthrough, play_through
+from .._rules.policy import Decision, Policy, Strategy
 from .._rules.survey import ALONE, GameInfo, Seats, once_per_game
 from .._rules.values import identity
-from .patience import if_solvable
-from .solution import solve_for_values
+from .solution import if_solvable, solve_for_values
 
 QUICK_LOOK, MOST_STATES = 0.25, 30_000  # seconds of work
 BOT = remedy('`game.with_policy("bot")`', "--policy bot", "A bot")
@@ -29,16 +28,16 @@ BOT = remedy('`game.with_policy("bot")`', "--policy bot", "A bot")
 def play(
     game: Game, *, rng: Any = None, rolls: Iterable[Any] | None = None, choices: Iterable[Any] | None = None
 ) -> Playthrough:
-    """One game from a seed, or from `rolls` copied from a real table (n entries for a pool of n)."""
+    """Play one game from a seed, or from `rolls` copied from a real table (n entries for a pool of n)."""
     return next(playthroughs(game, rng, rolls, choices))
 
 
 def playthroughs(game: Game, rng: Any, rolls: Any = None, choices: Any = None) -> Iterator[Playthrough]:
-    """Game after game from one seed."""
+    """Yield game after game from one seed."""
     check_game(game)
     seed, (stuck, cuts) = seed_from(rng), quick_look(game)
     best = BestOrRandom(dataclasses.replace(game), seed)  # a copy, so that the solution is not kept for ever
-    table = Tabletop(seed, best, None if rolls is None else script_of(rolls), script_of(choices))
+    table = MoveRecorder(seed, best, None if rolls is None else script_of(rolls), script_of(choices))
     table.noted = best.note
     while True:
         best.restart()
@@ -114,7 +113,7 @@ class BestOrRandom(BestChooser):
         if self._found is None:
             self._found = if_solvable(self.game, partial(_best_play, self.game))
         if self._found is None:
-            self._found, self.at_random = (Habit.of("random"), ALONE), True
+            self._found, self.at_random = (Policy.of("random"), ALONE), True
             warn("The best choices are unknown, so any not given are made at random. " + BOT + " plays well.")
         return self._found
 
@@ -133,5 +132,5 @@ def quick_look(game: Game) -> tuple[set[State], frozenset[float]]:
     """
     if not (model := explore_if_quick(game, QUICK_LOOK, MOST_STATES)):
         return set(), frozenset()
-    hopeful = zip(model.states, reachability.can_end(model), strict=False)
-    return {identity(state) for state, can_end in hopeful if not can_end}, model.cuts
+    can_finish = zip(model.states, reachability.can_end(model), strict=False)
+    return {identity(state) for state, can_end in can_finish if not can_end}, model.cuts

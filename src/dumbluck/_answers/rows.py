@@ -12,7 +12,7 @@ from .._base.result import FrozenDict, Public, workings
 from .._model.census import table_size
 from .._rules.game import Game, objective_of
 from .._rules.survey import GameInfo, info_of
-from .._runtime.workers import Crew
+from .._runtime.workers import Executor
 from .._simulate.engine import SampledDistribution
 from .._solve.question import NOT_FINISHED
 from .figures import LENGTHS, Summary, stats, summary
@@ -33,7 +33,7 @@ SUGGESTED = 200  # how many of a row's names are kept, to suggest one for a miss
 
 
 @dataclass(frozen=True)
-class Figured:
+class RowWorkings:
     """The figures behind a row. They are most of the work, so the worker that solves the row makes them."""
 
     info: GameInfo
@@ -55,7 +55,7 @@ class Asked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Variant(Public[Figured]):
+class Variant(Public[RowWorkings]):
     """One row. If it has no figures, `problem` says why."""
 
     label: str
@@ -75,7 +75,7 @@ class Variant(Public[Figured]):
     first_seat_value: float | None = None  # as in `match`, for two players unless `players` is given
     odds: Mapping[str, float | None] = field(default_factory=FrozenDict)  # each question's chance
     errors: Mapping[str, Any] | None = None  # of a simulated row: standard errors, shaped as its figures are
-    _workings: Figured = field(kw_only=True)
+    _workings: RowWorkings = field(kw_only=True)
 
     def __repr__(self) -> str:
         figures = self.problem or (f"mean {self.counter} {self.mean:.6g}" if self.counter else "no counters")
@@ -91,7 +91,7 @@ def row_of(asked: Asked, way: Callable[[Variant, Asked, Seating], Variant], plan
         plan.seating.players,
         plan.problem,
         odds=FrozenDict(dict.fromkeys(asked.questions)),
-        _workings=Figured(GameInfo(plan.game), origin=plan.origin),
+        _workings=RowWorkings(GameInfo(plan.game), origin=plan.origin),
     )
     if plan.problem:
         return row
@@ -116,8 +116,11 @@ def solved_row(max_states: int | None, row: Variant, asked: Asked, seating: Seat
     return noting(row, names=vocabulary(solved.names, asked.questions))
 
 
-def played_row(games: int, seed: int, crew: Crew, row: Variant, asked: Asked, seating: Seating) -> Variant:
-    run: dict[str, Any] = {"rng": seed, "workers": crew.workers, "cluster": crew.cluster}
+def played_row(
+    games: int, seed: int, executor: Executor, row: Variant, asked: Asked, seating: Seating
+) -> Variant:
+    """Return a row with its figures and their standard errors, from so many simulated games."""
+    run: dict[str, Any] = {"rng": seed, "workers": executor.workers, "cluster": executor.cluster}
     sample = simulate(row.game, games, **run)
     if not sample.finishes:
         return replace(
@@ -247,12 +250,12 @@ def played_chances(sample: Sample, questions: Sequence[str]) -> FrozenDict[str, 
     run, own = workings(sample), (*info_of(sample).counters, *sample.outcomes)
     strange = [name for name in _names_asked(questions) if name not in own]
     info = replace(run.info, fired=(*run.info.fired, *strange), endings=(*run.info.endings, *strange))
-    play = partial(estimate, given=None, games=sample.games, seed=sample.seed, crew=run.crew)
+    play = partial(estimate, given=None, games=sample.games, seed=sample.seed, executor=run.executor)
 
     def chance(question: str) -> float:
         if question in sample.outcomes:
             return sample.outcomes[question]
-        return play(question, dealer=replace(run.dealer, info=info)).probability
+        return play(question, simulator=replace(run.simulator, info=info)).probability
 
     return FrozenDict({question: chance(question) for question in questions})
 

@@ -17,7 +17,7 @@ from .._rules.game import Game, check_game
 from .._rules.move import seed_from
 from .._rules.survey import GameInfo
 from .._rules.values import Amount
-from .._runtime.workers import Crew, NoCluster
+from .._runtime.workers import Executor, NoCluster
 from .._simulate.engine import (
     Engine,
     PlayedTotals,
@@ -30,13 +30,13 @@ from .._simulate.engine import (
     warn_of_undecided,
 )
 from .._simulate.records import check_records, recording
-from .names import Names, names_of, natural, select
+from .names import Names, known_names, natural, select
 from .odds import estimate
 from .select_engine import (
     STAND_IN_SEED,
-    Dealer,
-    dealer_for,
-    solved_dealer,
+    Simulator,
+    simulator_for,
+    solved_simulator,
     stand_in_games,
     with_python_fallback,
 )
@@ -47,11 +47,11 @@ MOST_COUNTERS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class SampleWorkings:
     """The workings of a Sample: what was tallied, and all that it takes to play the same games again."""
 
-    dealer: Dealer
-    crew: Crew
+    simulator: Simulator
+    executor: Executor
     tally: Tally
     seed: int
     asked: int  # more than the games played, if the run was interrupted
@@ -60,31 +60,31 @@ class Run:
     @cached_property
     def info(self) -> GameInfo:
         """What is known of the game, now that these games are played."""
-        return self.dealer.info.with_played(self.tally.fired, self.tally.outcomes)
+        return self.simulator.info.with_played(self.tally.fired, self.tally.outcomes)
 
     def counts(self, counter: str) -> Counter[Amount]:
         """Return the number of games with each value of a counter, playing them again if it was not tallied."""
         if counter not in self.tally.counts and counter not in self.later:
             try:
-                self._play_again(self.crew, counter)
+                self._play_again(self.executor, counter)
             except NoCluster as error:  # a sample may well outlive its cluster
                 warn(f"Playing the games again on this machine, for {counter}. " + error.message)
-                self._play_again(Crew(self.crew.workers), counter)
+                self._play_again(Executor(self.executor.workers), counter)
         return (self.tally.counts | self.later)[counter]
 
-    def _play_again(self, crew: Crew, counter: str) -> None:
-        tallies = _tallies(crew, self.dealer.engine, self.tally.games, self.seed, (counter,))
+    def _play_again(self, executor: Executor, counter: str) -> None:
+        tallies = _tallies(executor, self.simulator.engine, self.tally.games, self.seed, (counter,))
         self.later.update(sum(tallies, Tally()).counts)
 
     def sample(self) -> "Sample":
-        return Sample(self.dealer.info.game, self.tally.games, self.seed, tuple(self.tally.counts), self)
+        return Sample(self.simulator.info.game, self.tally.games, self.seed, tuple(self.tally.counts), self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"crew": Crew(self.crew.workers)}
+        return vars(self) | {"executor": Executor(self.executor.workers)}
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Result[Run]):
+class Sample(Result[SampleWorkings]):
     """Played games. `sample["spins"]` is a counter's Distribution over those that finished.
 
     A counter that was not tallied is worked out by playing the same games again, with the same
@@ -95,7 +95,7 @@ class Sample(Result[Run]):
     games: int
     seed: int  # pass it as `rng`, with the same number of games, to repeat the run
     counters: tuple[str, ...]
-    _workings: Run
+    _workings: SampleWorkings
 
     @property
     def unfinished(self) -> int:
@@ -115,14 +115,14 @@ class Sample(Result[Run]):
     def outcomes(self) -> Mapping[str, float]:
         """The share of all games that had each named ending."""
         seen = self._workings.tally.outcomes
-        names = sorted({*filter(None, (*self._workings.dealer.info.endings, *seen))}, key=natural)
+        names = sorted({*filter(None, (*self._workings.simulator.info.endings, *seen))}, key=natural)
         return FrozenDict({name: seen[name] / self.games for name in names})
 
     def probability(self, question: str, given: str | None = None) -> float:
-        """The share of these games that finish and satisfy the question. It plays the same games again."""
+        """Return the share of these games that finish and satisfy the question. It plays the same games again."""
         run = self._workings
-        dealer = replace(run.dealer, info=run.info)
-        return estimate(question, given, self.games, self.seed, run.crew, dealer).probability
+        simulator = replace(run.simulator, info=run.info)
+        return estimate(question, given, self.games, self.seed, run.executor, simulator).probability
 
     def __getitem__(self, counter: str) -> SampledDistribution:
         if counter not in self:
@@ -162,30 +162,32 @@ def simulate(
     `counters` names those to tally, with `*` for any text. `records` is a .csv or .parquet file
     for one row per game. The same `rng` seed gives the same games, whatever the other arguments.
     """
-    asked, seed, crew = game_count(games), seed_from(rng), Crew(workers, cluster)
+    asked, seed, executor = game_count(games), seed_from(rng), Executor(workers, cluster)
     patterns = [counters] if isinstance(counters, str) else items(counters)
     check_game(game)
     if records is not None:
         check_records(records, workings(game).inputs)
 
     def run(may_compile: bool) -> Sample:
-        dealer = dealer_for(game, asked, may_compile)
-        names = select(patterns, names_of(dealer.info)) if patterns else dealer.counters
-        sample = play(dealer, names)
+        simulator = simulator_for(game, asked, may_compile)
+        names = select(patterns, known_names(simulator.info)) if patterns else simulator.counters
+        sample = play(simulator, names)
         if (info := workings(sample).info).proven:
             return sample
         check_policies(game, table_size(info))
         # The games may have come to counters that no trial did. The same seed plays them again, with those too.
         wanted = select(patterns, Names(info.counters, None)) if patterns else names
-        return sample if wanted == names else play(dealer, wanted)
+        return sample if wanted == names else play(simulator, wanted)
 
-    def play(dealer: Dealer, names: tuple[str, ...]) -> Sample:
+    def play(simulator: Simulator, names: tuple[str, ...]) -> Sample:
         if len(names) > MOST_COUNTERS:
             raise GameError(
                 f"That names {len(names):,} counters. A simulation tallies at most {MOST_COUNTERS}."
             )
         tallies = _tallies if records is None else partial(_recorded, records, workings(game).inputs)
-        return _gather(dealer, crew, tallies(crew, dealer.engine, asked, seed, names), seed, asked)
+        return _gather(
+            simulator, executor, tallies(executor, simulator.engine, asked, seed, names), seed, asked
+        )
 
     return with_python_fallback(run)
 
@@ -194,9 +196,9 @@ def simulate_solved(solution: Solution, games: int, seed: int, counters: Sequenc
     """Simulate a game that is solved, without exploring it or finding its best choices again."""
     if workings(solution.game).variation and workings(solution).is_stored:  # its own engine wraps its base's
         return simulate(solution.game, games, rng=seed, counters=counters)
-    dealer, crew = solved_dealer(solution, games), Crew()
-    tally = sum(_tallies(crew, dealer.engine, games, seed, counters), Tally())
-    return Run(dealer, crew, tally, seed, games).sample()
+    simulator, executor = solved_simulator(solution, games), Executor()
+    tally = sum(_tallies(executor, simulator.engine, games, seed, counters), Tally())
+    return SampleWorkings(simulator, executor, tally, seed, games).sample()
 
 
 def stand_in(solved: Solved, counter: str) -> Sample:
@@ -211,7 +213,9 @@ def stand_in(solved: Solved, counter: str) -> Sample:
     return sample
 
 
-def _gather(dealer: Dealer, crew: Crew, tallies: Iterator[Tally], seed: int, asked: int) -> Sample:
+def _gather(
+    simulator: Simulator, executor: Executor, tallies: Iterator[Tally], seed: int, asked: int
+) -> Sample:
     """Return the Sample of all the chunks. Ctrl-C raises `Interrupted`, with those that were complete."""
     total = Tally()
     try:
@@ -220,29 +224,31 @@ def _gather(dealer: Dealer, crew: Crew, tallies: Iterator[Tally], seed: int, ask
     except KeyboardInterrupt:
         if not total.games:
             raise
-        raise Interrupted(Run(dealer, crew, total, seed, asked).sample()) from None
+        raise Interrupted(SampleWorkings(simulator, executor, total, seed, asked).sample()) from None
     finally:
         if isinstance(tallies, Generator):
             tallies.close()
     warn_of_undecided(total.undecided, total.games)
-    return Run(dealer, crew, total, seed, asked).sample()
+    return SampleWorkings(simulator, executor, total, seed, asked).sample()
 
 
-def _tallies(crew: Crew, engine: Engine, games: int, seed: int, counters: Sequence[str]) -> Iterator[Tally]:
-    return chunks(crew, partial(engine.tally, counters=counters), engine, games, seed)
+def _tallies(
+    executor: Executor, engine: Engine, games: int, seed: int, counters: Sequence[str]
+) -> Iterator[Tally]:
+    return chunks(executor, partial(engine.tally, counters=counters), engine, games, seed)
 
 
 def _recorded(
     path: str | os.PathLike[str],
     inputs: frozenset[str],
-    crew: Crew,
+    executor: Executor,
     engine: Engine,
     games: int,
     seed: int,
     counters: Sequence[str],
 ) -> Iterator[Tally]:
     with recording(path, inputs, counters) as append:
-        for rows, tally in chunks(crew, partial(_rows_and_tally, engine, counters), engine, games, seed):
+        for rows, tally in chunks(executor, partial(_rows_and_tally, engine, counters), engine, games, seed):
             append(rows)
             yield tally
 

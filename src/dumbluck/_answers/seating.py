@@ -24,6 +24,8 @@ def positive(value: Any, what: str) -> float:
 
 @dataclass(frozen=True)
 class Seating:
+    """The arguments `players` and `seconds_per_turn`, checked."""
+
     players: int | None  # None for one player alone, who takes turns rather than rounds
     seconds_per_turn: float | None
 

@@ -18,30 +18,28 @@ from .._model.explore import explore
 from .._model.model import SOLO, Directory, Model
 from .._model.secret_tree import most_pairs, no_end, too_big
 from .._model.subgames import subgame_roots
-from .._rules.description import caption
-from .._rules.game import Game, amended, objective_of, origin_of
+from .._rules.game import Game, amended, caption, objective_of, origin_of
 from .._rules.move import State
-from .._rules.policy import Decision, Habit, Strategy
+from .._rules.policy import Decision, Policy, Strategy
 from .._rules.survey import Seats
 from .._runtime.kernel import Array
 from .._solve.optimal.rewards import Stakes
 from .._solve.secrets.behaviour import Behaviour, Memory, Product, Weights
 from .._solve.secrets.beliefs import BeliefPolicy, Beliefs
 from .._solve.secrets.equilibrium import Equilibrium, WideGap, proven_equilibrium
-from .._solve.secrets.state_elimination import Meter, NoEnd, TooMuch
+from .._solve.secrets.state_elimination import NoEnd, TooMuch, WorkMeter
 from .strategy.best_play import BestPlay, best_play, stakes_of, worth
 
 
-class Known(NamedTuple):
+class KnownDecision(NamedTuple):
     """An information set: a decision, with all that its chooser knows."""
 
     seat: int | None
     about: str | None
     options: tuple[Any, ...]
     sees: Any  # EVERYTHING for a choice with no `sees`
-    recalls: tuple[
-        tuple[str | None, Any, Any], ...
-    ]  # one way here: each earlier `about`, `sees` and option taken
+    # One way here: each earlier `about`, `sees` and option taken.
+    recalls: tuple[tuple[str | None, Any, Any], ...]
     weights: tuple[Fraction, ...]
     values: tuple[float | None, ...]  # of each option to whoever decides, under best play from there on
     visits: float  # in a game
@@ -103,10 +101,10 @@ class SecretPlay(Strategy):
     def chain(self, random_seat: int | None = None) -> Chain:
         """Return the induced chain, which has a state once for each memory. A `random_seat` plays at random."""
         return (
-            self.following(Habit.of("random"), random_seat).chain() if random_seat else self._product.chain()
+            self.following(Policy.of("random"), random_seat).chain() if random_seat else self._product.chain()
         )
 
-    def decisions(self) -> list[Known]:
+    def decisions(self) -> list[KnownDecision]:
         """Return the information sets that play comes to, the earliest first."""
         product, places = self._product, dict[Hashable, list[int]]()
         for place, (node, memory) in enumerate(product.pairs):
@@ -121,7 +119,7 @@ class SecretPlay(Strategy):
     def in_fractions(self) -> "SecretPlay | None":
         """Return the play that is best in true fractions, or None if it is this one."""
         assert isinstance(self.behaviour, Equilibrium)
-        better = self.behaviour.perfected()
+        better = self.behaviour.exactly_optimal()
         return replace(self, behaviour=better) if better else None
 
     @cached_property
@@ -141,8 +139,8 @@ class SecretPlay(Strategy):
         if not (policy := self.policies.get(self._seat(node)) or self.policies.get(None)):
             return self.behaviour.weights(self.behaviour.information_set(memory, node))
         options = int(self.model.first[node + 1] - self.model.first[node])
-        by_chance = options == 1 or (isinstance(policy, Habit) and not policy.decide)
-        asked = self._example if isinstance(policy, Habit) and policy.looks_ahead else self._as_asked
+        by_chance = options == 1 or (isinstance(policy, Policy) and not policy.decide)
+        asked = self._example if isinstance(policy, Policy) and policy.looks_ahead else self._as_asked
         weights = [1] * options if by_chance else policy.weights(asked(node))
         return [Fraction(weight, sum(weights)) for weight in weights]
 
@@ -153,13 +151,12 @@ class SecretPlay(Strategy):
         seat, about, options, sees = self.model.observations[seen]
         return Decision(None, (), options, about, seat, sees)
 
-    def _known(self, known: Hashable, place: int, visits: float) -> Known:
+    def _known(self, known: Hashable, place: int, visits: float) -> KnownDecision:
+        """Return an information set in the user's terms, from one `place` among the product's pairs that lies in it."""
         node, memory = self._product.pairs[place]
-        asked, earlier = (
-            self._as_asked(node),
-            [(self._as_asked(at), took) for at, took in self._product.recalls(place)],
-        )
-        return Known(
+        asked = self._as_asked(node)
+        earlier = [(self._as_asked(at), took) for at, took in self._product.recalls(place)]
+        return KnownDecision(
             asked.seat,
             asked.about,
             asked.options,
@@ -213,7 +210,7 @@ def secret_play(game: Game, model: Model, seats: Seats, max_states: int | None =
         if len(seats.free) > 1 and len(model.observations) < np.count_nonzero(model.observed >= 0):
             found = proven_equilibrium(model, stakes, counter, most)
             return SecretPlay(index, found, found.game.stakes)
-        beliefs = Beliefs(model, counter, Meter(most))
+        beliefs = Beliefs(model, counter, WorkMeter(most))
     except NoEnd as endless:
         raise no_end(game, model, endless.node) from None
     except TooMuch:

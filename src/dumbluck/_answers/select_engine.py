@@ -25,16 +25,15 @@ from .._rules.values import identity
 from .._runtime.kernel import compiles
 from .._runtime.thresholds import LOOK_SHARE, QUICK_LOOK, TABLE_STATES, WORTH_A_KERNEL, WORTH_COMPILING
 from .._simulate.engine import MOVE_LIMIT, Engine
-from .._simulate.interpreted import Interpreted
+from .._simulate.interpreted import PythonEngine
+from .._simulate.inverse_transform import NumpyEngine
 from .._simulate.lookup_table import LARGEST_AMOUNT, TableEngine, build_table
-from .._simulate.walker import Walker
 from .names import check_objective, check_spelling
-from .patience import if_solvable
-from .solution import Solution, solve, solve_model
+from .solution import Solution, if_solvable, solve, solve_model
 from .solved import Solved
 
 if TYPE_CHECKING:
-    from .strategy.lookahead import Lookahead
+    from .strategy.best_play import Lookahead
 
 T = TypeVar("T")
 
@@ -47,7 +46,7 @@ LONGEST = 1e8  # moves; a game whose mean is longer is refused
 
 
 @dataclass(frozen=True, eq=False)
-class Dealer:
+class Simulator:
     """A game's facts and the engine that was chosen to play it."""
 
     info: GameInfo
@@ -62,8 +61,10 @@ class Unsolved(Exception):
 
 
 class Playable(Variation):
+    """A Variation that is simulated by its base game's engine, where that is quicker than playing its own rule."""
+
     @abstractmethod
-    def dealer(self, game: Game, games: int, may_compile: bool) -> Dealer:
+    def simulator(self, game: Game, games: int, may_compile: bool) -> Simulator:
         """Return the varied game, ready to be played so many times."""
 
 
@@ -82,17 +83,17 @@ def with_python_fallback(games: Callable[[bool], T]) -> T:
         return games(False)
 
 
-def dealer_for(game: Game, games: int, may_compile: bool) -> Dealer:
-    """Return a Dealer that plays from the game's chain if that is quick to find, or else from its rule.
+def simulator_for(game: Game, games: int, may_compile: bool) -> Simulator:
+    """Return a Simulator that plays from the game's chain if that is quick to find, or else from its rule.
 
     If its choices cannot be solved, a bot makes them.
     """
     check_game(game)
     try:
-        return best_dealer(game, games, may_compile)
+        return best_simulator(game, games, may_compile)
     except Unsolved:
         spend(LEARNING_SECONDS * STEPS_A_SECOND)
-        return replace(best_dealer(_with_bot(game), games, may_compile), by_bot=True)
+        return replace(best_simulator(_with_bot(game), games, may_compile), by_bot=True)
 
 
 @once_per_game
@@ -100,15 +101,15 @@ def _with_bot(game: Game) -> Game:
     return game.with_policy("bot")
 
 
-def best_dealer(game: Game, games: int, may_compile: bool) -> Dealer:
-    """Return a Dealer that makes the best choices, or raise Unsolved."""
+def best_simulator(game: Game, games: int, may_compile: bool) -> Simulator:
+    """Return a Simulator that makes the best choices, or raise Unsolved."""
     if isinstance(variation := workings(game).variation, Playable):
-        return variation.dealer(game, games, may_compile)
-    return _tabled(game, games, QUICK_LOOK) or big_dealer(game, games, may_compile)
+        return variation.simulator(game, games, may_compile)
+    return _tabled(game, games, QUICK_LOOK) or big_simulator(game, games, may_compile)
 
 
-def _tabled(game: Game, games: int, seconds: float, max_states: int | None = None) -> Dealer | None:
-    """Return a Dealer for the game's chain, or None if exploring it is more than so many seconds of work."""
+def _tabled(game: Game, games: int, seconds: float, max_states: int | None = None) -> Simulator | None:
+    """Return a Simulator for the game's chain, or None if exploring it is more than so many seconds of work."""
     if (seconds, max_states) not in _failed_looks(game):
         if model := explore_if_quick(game, seconds, max_states):
             try:
@@ -117,7 +118,7 @@ def _tabled(game: Game, games: int, seconds: float, max_states: int | None = Non
                 if isinstance(error, TooSlow) or not model.has_choices:
                     raise
                 raise Unsolved from None
-            return chain_dealer(solution, games)
+            return chain_simulator(solution, games)
         _failed_looks(game).add((seconds, max_states))
     return None
 
@@ -128,8 +129,8 @@ def _failed_looks(game: Game) -> set[tuple[float, int | None]]:
     return set()
 
 
-def chain_dealer(solution: Solution, games: int) -> Dealer:
-    """Return a Dealer for a solved game: by a lookup table if the games are worth loading Numba, or else in NumPy."""
+def chain_simulator(solution: Solution, games: int) -> Simulator:
+    """Return a solved game's Simulator: a lookup table if the games are worth loading Numba, or else NumPy."""
     solved = workings(solution)
     chain, moves = solved.finished.chain, solved.finished.moves
     if moves > LONGEST:
@@ -139,18 +140,18 @@ def chain_dealer(solution: Solution, games: int) -> Dealer:
     fits = abs(chain.effects.amount).max(initial=0) <= LARGEST_AMOUNT
     worth_it = fits and (games + 1000) * moves > WORTH_A_KERNEL
     table = build_table(chain) if worth_it and compiles() else None
-    engine = TableEngine(chain, table, moves) if table else Walker(chain)
+    engine = TableEngine(chain, table, moves) if table else NumpyEngine(chain)
     spend(games * moves * engine.steps)
-    return Dealer(solved.info, engine, solution.counters, solution)
+    return Simulator(solved.info, engine, solution.counters, solution)
 
 
-def solved_dealer(solution: Solution, games: int) -> Dealer:
-    """Return a Dealer that makes the best choices: from the chain, or else by looking one move ahead."""
+def solved_simulator(solution: Solution, games: int) -> Simulator:
+    """Return a Simulator that makes the best choices: from the chain, or else by looking one move ahead."""
     if (solved := workings(solution)).is_stored:
-        return chain_dealer(solution, games)
+        return chain_simulator(solution, games)
     engine = _unstored_engine(solved)
     spend(games * survey(solution.game).trial.moves * engine.steps)
-    return Dealer(solved.info, engine, solution.counters, solution)
+    return Simulator(solved.info, engine, solution.counters, solution)
 
 
 def _unstored_engine(solved: Solved) -> Engine:
@@ -164,7 +165,7 @@ def _unstored_engine(solved: Solved) -> Engine:
 def stand_in_games(solutions: Iterable[Solution]) -> int:
     """Return how many games of each to play in place of an exact answer: a power of ten, worth some seconds."""
     steps = sum(
-        survey(one.game).trial.moves * solved_dealer(one, 0).engine.steps
+        survey(one.game).trial.moves * solved_simulator(one, 0).engine.steps
         for one in solutions
         if workings(one).best_play
     )
@@ -172,38 +173,38 @@ def stand_in_games(solutions: Iterable[Solution]) -> int:
     return int(10 ** min(max(math.floor(math.log10(affordable)), 3), 6))
 
 
-def big_dealer(game: Game, games: int, may_compile: bool) -> Dealer:
-    """Return a Dealer for a game with no quick chain.
+def big_simulator(game: Game, games: int, may_compile: bool) -> Simulator:
+    """Return a Simulator for a game with no quick chain.
 
     A game with open choices must be solved all the same. Otherwise many games earn a longer look for a chain, and
     failing that the rule itself is played, compiled if they are worth it.
     """
     if (info := survey(game)).choosers:
-        return solved_dealer(solve_for_choices(game), games)
+        return solved_simulator(solve_for_choices(game), games)
     if (trial := info.trial).mistake:
         raise trial.mistake
     check_objective(info := seated(info))
     check_spelling(info)
-    thinking = BOT_STEPS * any(habit.looks_ahead for habit in workings(game).habits.values())
+    thinking = BOT_STEPS * any(policy.looks_ahead for policy in workings(game).policies.values())
     foresee(games * trial.moves * thinking)
     length = trial.moves * (1 + DRAW_COST * trial.draws)  # of a game, in bare moves
-    in_python = games * length * Interpreted.steps / STEPS_A_SECOND
+    in_python = games * length * PythonEngine.steps / STEPS_A_SECOND
     compiling = may_compile and in_python > WORTH_COMPILING
     playing = games * length * COMPILED_STEPS / STEPS_A_SECOND if compiling else in_python
     foresee(playing * STEPS_A_SECOND)
-    if dealer := _longer_look(info, games, LOOK_SHARE * playing, compiling):
-        return dealer
+    if simulator := _longer_look(info, games, LOOK_SHARE * playing, compiling):
+        return simulator
     if not trial.finishes and not workings(game).variation:
         warn(
             f"None of a few trial games ended, and each game will be played for up to {MOVE_LIMIT:,} moves. If it "
             "is meant to go on for ever, cut it off with " + STOPPED_AFTER_100 + "."
         )
-    engine = (compiling and _compiled(game, in_python)) or Interpreted(game, length)
+    engine = (compiling and _compiled(game, in_python)) or PythonEngine(game, length)
     spend(games * (trial.moves if trial.finishes else MOVE_LIMIT) * (engine.steps + thinking))
-    return Dealer(info, engine, info.shown)
+    return Simulator(info, engine, info.shown)
 
 
-def _longer_look(info: GameInfo, games: int, seconds: float, compiling: bool) -> Dealer | None:
+def _longer_look(info: GameInfo, games: int, seconds: float, compiling: bool) -> Simulator | None:
     """Look for a chain again, unless that would mostly repeat the quick look, or the trial shows too many states."""
     most = TABLE_STATES if compiling else seconds * STEPS_A_SECOND / ReplayExpander.steps
     if seconds <= 2 * QUICK_LOOK or _fewest_states(info) > most:

@@ -1,25 +1,27 @@
 """`solve`, and the Solution that it gives."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
+from .._base.budget import attempt
 from .._base.errors import GameError, Unstorable, advising, unknown
 from .._base.result import FrozenDict, Result, workings
 from .._model.explore import Edges, explore
 from .._model.model import Model
+from .._model.search import MAX_COMPILED_STATES
 from .._rules.die import Die
-from .._rules.game import Game, Variation, check_game, check_plain
+from .._rules.game import Game, Variation, check_game, check_plain, plain
 from .._rules.move import State
 from .._rules.state import copied
 from .._rules.survey import simulation_size
 from .._runtime.platform import has
 from .._solve.distribution.totals import Distribution
 from .names import natural
-from .solved import Perfected, Solved
+from .solved import ExactlyOptimal, Solved
 from .throw import throw_of
 
 if TYPE_CHECKING:
@@ -27,13 +29,15 @@ if TYPE_CHECKING:
 
 
 class Solvable(Variation):
+    """A Variation that is solved from its base game's Solution, rather than by exploring its own rule."""
+
     @abstractmethod
     def solved(self, game: Game, max_states: int | None, quiet: bool) -> Solved:
         """Return the workings of the varied game's Solution, made from those of its base."""
 
 
 def solve(game: Game | Die, *, max_states: int | None = None) -> "Solution":
-    """Exact answers, under the best policy if the game has choices.
+    """Return exact answers, under the best policy if the game has choices.
 
     A game whose moves are too many to store has its outcomes, means and spreads, but no distributions.
     A die is the game of one throw, with the counter `total`.
@@ -54,7 +58,7 @@ def solve_for_values(game: Game, max_states: int | None = None) -> "Solution":
 def solve_for_play(game: Game, max_states: int | None = None) -> "Solution":
     """Return the Solution for one who wants distributions but no advice, and so only the edges of best play."""
     solved = workings(solve_for_values(game, max_states))
-    return Solution(game, solved.with_chain(Perfected(partial(_in_fractions, game, max_states))))
+    return Solution(game, solved.with_chain(ExactlyOptimal(partial(_in_fractions, game, max_states))))
 
 
 def _in_fractions(game: Game, max_states: int | None) -> Solved:
@@ -62,6 +66,7 @@ def _in_fractions(game: Game, max_states: int | None) -> Solved:
 
 
 def _solve(game: Game, max_states: int | None, edges: Edges) -> "Solution":
+    """Solve by a stored Model or, where its `edges` are too many and are not needed, by values alone."""
     check_game(game)
     with advising(partial(simulation_size, game)):
         if workings(game).variation or edges == "needed":
@@ -70,10 +75,10 @@ def _solve(game: Game, max_states: int | None, edges: Edges) -> "Solution":
             return solve_model(game, explore(game, max_states, edges=edges), max_states)
         except Unstorable as error:
             refusal = type(error)(*error.args)  # without its traceback, which holds on to the edges
-        from .._model.watch import TooBigToStore
-        from .unstored import valued
+        from .._model.monitor import TooBigToStore
+        from .unstored import solve_unstored
 
-        if solved := valued(game, max_states):
+        if solved := solve_unstored(game, max_states):
             return Solution(game, solved)
         if isinstance(refusal, TooBigToStore):
             raise refusal
@@ -145,18 +150,18 @@ class Solution(Result[Solved]):
     def probability(
         self, question: str, given: str | None = None, *, fraction: bool = False
     ) -> float | Fraction:
-        """The chance that a game finishes and satisfies the question, such as "chutes == 0".
+        """Return the chance that a game finishes and satisfies the question, such as "chutes == 0".
 
         Only "not finished", asked alone, is about the other games.
         """
         return self._workings.probability(question, given, fraction)
 
     def given(self, question: str) -> "Solution":
-        """The same game, counting only the games that finish and satisfy the question."""
+        """Return the same game, counting only the games that finish and satisfy the question."""
         return Solution(self.game, self._workings.given(question))
 
     def jumps(self, most: int | None = None) -> "JumpEffects":
-        """What each ladder and chute of a board does; with `most`, only so many of the busiest."""
+        """Return what each ladder and chute of a board does; with `most`, only so many of the busiest."""
         from .._boards.sensitivity import jump_effects
 
         check_plain(self.game, "Jumps are studied one whole game at a time.")
@@ -168,7 +173,7 @@ class Solution(Result[Solved]):
         return tuple(map(copied, self._workings.states))
 
     def matrix(self) -> Any:
-        """The chances of one move between `states`, as a SciPy CSR array. What a row lacks of 1 ends the game.
+        """Return the chances of one move between `states`, as a SciPy CSR array. What a row lacks of 1 ends the game.
 
         After `given`, they are the chances in the games that count, and a state that those never see has no entries.
         """
@@ -183,3 +188,20 @@ class Solution(Result[Solved]):
 
     def __repr__(self) -> str:
         return f"<Solution of {self.game.name!r}: {self._workings.state_count:,} states>"
+
+
+T = TypeVar("T")
+
+SOLVING_SECONDS = 120  # of work
+
+
+def if_solvable(game: Game, solving: Callable[[], T], seconds: float = SOLVING_SECONDS) -> T | None:
+    """Return what solving a game gives, or None if it is too big or too slow, or has no one best play.
+
+    A game whose random play suggests far too many states is not tried.
+    """
+    from .._model.estimates import seems_bigger
+
+    if not (base := plain(game)).board and seems_bigger(base, MAX_COMPILED_STATES):
+        return None
+    return attempt(solving, seconds)

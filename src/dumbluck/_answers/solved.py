@@ -17,9 +17,8 @@ from .._graph.chain import Chain
 from .._graph.end_components import recurrent
 from .._model.census import proven, seated
 from .._model.model import Model
-from .._rules.description import caption
 from .._rules.die import check_fraction
-from .._rules.game import Game
+from .._rules.game import Game, caption
 from .._rules.move import State
 from .._rules.nesting import Ongoing
 from .._rules.policy import Strategy
@@ -32,7 +31,7 @@ from .._solve.evaluator import CounterTotals, Evaluator
 from .._solve.question import NOT_FINISHED, All, Question, in_parts
 from .._solve.truncation import Truncation
 from .._solve.whole_moves import whole_moves
-from .names import Names, check_objective, check_spelling, names_of
+from .names import Names, check_objective, check_spelling, known_names
 
 if TYPE_CHECKING:  # a game with no choices and no exploding dice starts sooner without these
     from .secrets import SecretPlay
@@ -43,7 +42,7 @@ BIG = 1_000_000  # edges, from which it pays to solve for several counters side 
 
 
 @dataclass(frozen=True, eq=False)
-class Perfected(Forgetful):
+class ExactlyOptimal(Forgetful):
     """The same game under the strategy that is best in true fractions, which is found only if one is asked for."""
 
     find: "Callable[[], Solved | None]"
@@ -53,9 +52,9 @@ class Perfected(Forgetful):
         """None if the strategy that was found in floats is that one already."""
         return self.find()
 
-    def then(self, change: "Callable[[Solved], Solved]") -> "Perfected":
-        """Return the Perfected of a game that is made from this one."""
-        return Perfected(partial(self._changed, change))
+    def then(self, change: "Callable[[Solved], Solved]") -> "ExactlyOptimal":
+        """Return the ExactlyOptimal of a game that is made from this one."""
+        return ExactlyOptimal(partial(self._changed, change))
 
     def _changed(self, change: "Callable[[Solved], Solved]") -> "Solved | None":
         return self.solved and change(self.solved)
@@ -65,17 +64,17 @@ class Perfected(Forgetful):
 
 
 @dataclass(frozen=True, eq=False)
-class Explored(Forgetful):
+class StoredChain(Forgetful):
     """A Chain that is held in memory, with the game whose states it has."""
 
     game: Game
     chain: Chain  # the states that cannot finish included
-    hopeful: Array  # marks the nodes that can finish
+    can_finish: Array  # marks the nodes that can finish
 
     @cached_property
     def stuck(self) -> tuple[State, ...]:
         """The states of the closed classes, in which a game that cannot finish goes round for ever."""
-        if self.hopeful.all():
+        if self.can_finish.all():
             return ()
         chain, nodes = self.chain, np.flatnonzero(recurrent(self.chain)).tolist()
         states = [chain.states[node] for node in nodes if node < len(chain.states)]
@@ -93,8 +92,8 @@ class Explored(Forgetful):
         return NeverEnds(f"The game can never finish: it {where}. Give it a way to the end.", chooses)
 
 
-def explored(game: Game, chain: Chain) -> Explored:
-    return Explored(game, chain, reachability.can_end(chain))
+def stored_chain(game: Game, chain: Chain) -> StoredChain:
+    return StoredChain(game, chain, reachability.can_end(chain))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +102,7 @@ class Solved(Forgetful):
 
     is_stored: ClassVar[bool] = True  # whether its edges are, as any distribution needs
     info: GameInfo
-    base: Explored
+    base: StoredChain
     finished: Evaluator  # in which the games that finish count
     counted: Evaluator  # in which only those that also satisfy the conditions do
     shown: tuple[str, ...]  # the counters to show by default
@@ -111,15 +110,15 @@ class Solved(Forgetful):
     conditions: tuple[str, ...] = ()
     strategy: Strategy | None = None  # best play, if there are choices
     borrowed: tuple[str, ...] = ()  # names from other variants of the game, which questions may use
-    perfected: Perfected | None = None  # if there are choices
+    exactly_optimal: ExactlyOptimal | None = None  # if there are choices
 
     @classmethod
     def of_chain(cls, info: GameInfo, chain: Chain) -> "Solved":
         """Return the solved game. Raises a GameError if it cannot finish, or if it outlasts its exploding dice."""
-        base = explored(info.game, chain)
-        if not base.hopeful[0]:
+        base = stored_chain(info.game, chain)
+        if not base.can_finish[0]:
             raise base.never_ends()
-        finished = _evaluator(info, chain.with_nodes(base.hopeful))
+        finished = _evaluator(info, chain.with_nodes(base.can_finish))
         solved = cls(info, base, finished, finished, info.shown)
         if solved.truncation:
             solved.truncation.check_game()
@@ -135,17 +134,19 @@ class Solved(Forgetful):
 
             check_waiting(game, model)
         if model.has_choices and not model.endings:
-            raise explored(game, model.under(None)).never_ends(chooses=True)
+            raise stored_chain(game, model.under(None)).never_ends(chooses=True)
         seats = (info := seated(info, model)).seats
         if not model.has_choices:
             return cls.of_chain(info, model.under(None))
-        from .strategy.peeking import with_peeks
+        from .strategy.peeks import with_peeks
 
         solved = cls._of_strategy(info, best := _best_play(game, model, seats, max_states))
         if better := best.refined(solved.objective_uses):
             solved = cls._of_strategy(info, best := better)
         info = with_peeks(info, best, solved.base.chain)
-        return replace(solved, info=info, perfected=Perfected(partial(cls._in_fractions, info, best)))
+        return replace(
+            solved, info=info, exactly_optimal=ExactlyOptimal(partial(cls._in_fractions, info, best))
+        )
 
     @classmethod
     def _of_strategy(cls, info: GameInfo, best: "BestPlay | SecretPlay") -> "Solved":
@@ -156,7 +157,7 @@ class Solved(Forgetful):
         better = best.in_fractions()
         return cls._of_strategy(info, better) if better else None
 
-    def with_chain(self, perfected: Perfected) -> "Solved":
+    def with_chain(self, exactly_optimal: ExactlyOptimal) -> "Solved":
         """Return it with the Chain of best play, if it lacks that and there is room."""
         return self
 
@@ -189,7 +190,7 @@ class Solved(Forgetful):
     @cached_property
     def names(self) -> Names:
         if not self.borrowed:
-            return names_of(self.info)
+            return known_names(self.info)
         return Names({*self.info.counters, *self.borrowed}, (*self.info.outcomes, *self.borrowed))
 
     @cached_property
@@ -198,9 +199,9 @@ class Solved(Forgetful):
         return self.unroll() if self.unroll else self.base.chain
 
     @property
-    def hopeful(self) -> Array:
+    def can_finish(self) -> Array:
         """Marks the nodes of `chain` that can finish."""
-        return reachability.can_end(self.chain) if self.unroll else self.base.hopeful
+        return reachability.can_end(self.chain) if self.unroll else self.base.can_finish
 
     @property
     def states(self) -> Sequence[State]:
@@ -240,7 +241,7 @@ class Solved(Forgetful):
     @cached_property
     def all_games(self) -> Evaluator:
         """The Evaluator in which a game that cannot finish ends once it has come to its last loop."""
-        if self.unroll or self.hopeful.all():
+        if self.unroll or self.can_finish.all():
             return self.finished
         return AbsorbingChain(replace(self.chain.with_nodes(~recurrent(self.chain)), leaks=False))
 
@@ -248,7 +249,7 @@ class Solved(Forgetful):
     def exact(self) -> "Solved":
         """What fractions are taken from: this, unless another strategy is better by less than floats can show."""
         check_fraction(self._cuts)
-        better = self.perfected and self.perfected.solved
+        better = self.exactly_optimal and self.exactly_optimal.solved
         return replace(better, borrowed=self.borrowed) if better else self
 
     # Exploding dice
@@ -273,7 +274,7 @@ class Solved(Forgetful):
     def _past_the_cut(self) -> "PastTheCut":
         from .truncation import PastTheCut
 
-        return PastTheCut(self.base.game, self.base.chain.with_nodes(self.base.hopeful), max(self._cuts))
+        return PastTheCut(self.base.game, self.base.chain.with_nodes(self.base.can_finish), max(self._cuts))
 
     def _truncation_of(self, counter: str) -> Truncation | None:
         if not self.truncation:
@@ -311,7 +312,7 @@ class Solved(Forgetful):
 
     def totals(self, counter: str) -> Totals:
         if counter not in self._totals:
-            exact = self.perfected.counted if self.perfected else None
+            exact = self.exactly_optimal.counted if self.exactly_optimal else None
             truncation = self._truncation_of(counter)
             self._totals[counter] = (
                 CounterTotals(counter, self.counted, self._cuts, truncation, exact)
@@ -327,7 +328,7 @@ class Solved(Forgetful):
             return
         from .._runtime.workers import side_by_side
 
-        games.solver, games.hope, games.cache  # noqa: B018 (every thread needs them)
+        games.solver, games.absorption, games.cache  # noqa: B018 (every thread needs them)
         distinct = {total.key: total for total in map(games.counter, counters[:8])}
         side_by_side([lambda: games.visits, *(partial(games.variance, total) for total in distinct.values())])
 
@@ -382,8 +383,8 @@ class Solved(Forgetful):
         self._trusted(found.chance if found else 0.0)
         if found is None:
             raise _never_holds(conditions)
-        perfected = self.perfected and self.perfected.then(methodcaller("given", question))
-        return replace(self, counted=found, conditions=conditions, perfected=perfected)
+        exactly_optimal = self.exactly_optimal and self.exactly_optimal.then(methodcaller("given", question))
+        return replace(self, counted=found, conditions=conditions, exactly_optimal=exactly_optimal)
 
     def _parse(self, *questions: str) -> Question:
         from .parser import parse
@@ -401,8 +402,8 @@ class Solved(Forgetful):
 
     def _given_chain(self) -> tuple[Chain, Array]:
         """Return the Chain conditioned on counting (Doob's h-transform), and each of its states' place in `states`."""
-        chain, hope = self.absorbing.chain, self.absorbing.hope
-        if hope[: chain.size].min() < TINY:
+        chain, absorption = self.absorbing.chain, self.absorbing.absorption
+        if absorption[: chain.size].min() < TINY:
             raise too_small()
         states = list(chain.states)
         if len(set(map(identity, states))) < len(states):
@@ -410,7 +411,9 @@ class Solved(Forgetful):
                 f"Given {listing(map(brief, self.conditions))}, the chances of a move depend on the counters "
                 "as well as on the state, so no matrix of states holds them. Take matrix() of the whole game."
             )
-        chances, odds = np.unique(chain.chance * hope[chain.target] / hope[chain.source], return_inverse=True)
+        chances, odds = np.unique(
+            chain.chance * absorption[chain.target] / absorption[chain.source], return_inverse=True
+        )
         places = {identity(state): place for place, state in enumerate(self.states)}
         weighted = whole_moves(replace(chain, odds=odds, fractions=chances.tolist()))
         return weighted, np.array([places[identity(state)] for state in states])

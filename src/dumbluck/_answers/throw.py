@@ -52,6 +52,8 @@ def _describe(state: int) -> str:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OneThrow(Tabulated):
+    """The Family of a game that is one throw of a die."""
+
     thrown: Die
 
     @property

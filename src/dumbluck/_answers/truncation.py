@@ -79,9 +79,9 @@ def check_waiting(game: Game, model: Model, endless: bool = False) -> None:
     `endless`.
     """
     reached = reachability.led_to(model.first, model.target, model.nodes)
-    hopeless = reached & ~reachability.can_end(model)
-    places = _waiting_places(game, model, reached, hopeless)
-    must_tell = hopeless.any() and not endless
+    cannot_finish = reached & ~reachability.can_end(model)
+    places = _waiting_places(game, model, reached, cannot_finish)
+    must_tell = cannot_finish.any() and not endless
     escapes = _looking(
         lambda: any(_escapes(game, states) for states in places), THOROUGH if must_tell else BRIEF
     )
@@ -99,12 +99,12 @@ def _looking(look: Callable[[], bool], seconds: float) -> bool | None:
         return None
 
 
-def _waiting_places(game: Game, model: Model, reached: Array, hopeless: Array) -> list[list[State]]:
+def _waiting_places(game: Game, model: Model, reached: Array, cannot_finish: Array) -> list[list[State]]:
     """Return the states of each end component, rare edges aside, that a player would not mind staying in or must."""
     usual = model.with_edges((model.floats >= RARE)[model.odds])
     if model.has_choices:
         gain = usual.amounts(str(objective_of(game))) * (1 if game.maximize else -1)
-        willing = (gain >= 0) | hopeless[usual.source]
+        willing = (gain >= 0) | cannot_finish[usual.source]
     elif not (willing := ~reachability.can_end(usual)[usual.source]).any():
         return []
     inside, stall = end_components(usual, willing & reached[usual.source])

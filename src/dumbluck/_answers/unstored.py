@@ -1,4 +1,4 @@
-"""`Valued`: a game solved without storing its edges. It has best play, the endings, and means and spreads."""
+"""`UnstoredSolved`: a game solved without storing its edges. It has best play, the endings, and means and spreads."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,9 +16,9 @@ from .._jit.machine_code import check_llvm
 from .._model.census import seated
 from .._model.explore import explore
 from .._model.model import SOLO
+from .._model.monitor import check_room, watching
 from .._model.search import MAX_STATES
 from .._model.values.space import BYTES_PER_STATE, MOST_STATES, StateSpace
-from .._model.watch import check_room, watching
 from .._rules.game import Game
 from .._rules.move import State
 from .._rules.referee import RuleError, TooManyPaths
@@ -29,13 +29,12 @@ from .._solve.evaluator import CounterTotals, Evaluator, Sum
 from .._solve.question import Question, counters_in, holds
 from .._solve.values.best import BestValues
 from .._solve.values.bounds import Unproven
-from .._solve.values.evaluator import Unstored
+from .._solve.values.evaluator import UnstoredEvaluator
 from .._solve.values.induction import Induction, best_values
 from .names import check_objective, check_spelling
-from .solved import Explored, Perfected, Solved
-from .strategy.best_play import stakes_of
-from .strategy.lookahead import Lookahead
-from .strategy.peeking import with_peeks
+from .solved import ExactlyOptimal, Solved, StoredChain
+from .strategy.best_play import Lookahead, stakes_of
+from .strategy.peeks import with_peeks
 
 T = TypeVar("T")
 
@@ -44,7 +43,7 @@ class Unsuited(Exception):
     """Only the stored Model can give this game's answers."""
 
 
-class Endings(Unstored):
+class FallbackEvaluator(UnstoredEvaluator):
     """The Evaluator, with the chance of any question that is about outcomes alone.
 
     A figure that sweeps cannot prove, such as a mean of 0, comes from the stored game if there is room for that.
@@ -78,11 +77,11 @@ class Endings(Unstored):
             chances = dict(zip(finishing, games.endings.tolist(), strict=False))
             return np.array([*(chances.get(name, 0.0) for name in self.space.tables.endings), games.sticks])
 
-        return self._either(lambda: super(Endings, self)._results, by_name)
+        return self._either(lambda: super(FallbackEvaluator, self)._results, by_name)
 
     @cached_property
     def moves(self) -> float:
-        return self._either(lambda: super(Endings, self).moves, lambda games: games.moves)
+        return self._either(lambda: super(FallbackEvaluator, self).moves, lambda games: games.moves)
 
     def mean(self, total: Sum) -> float:
         name, parts = total.name, self.effects.parts(total.name)
@@ -102,24 +101,24 @@ class Endings(Unstored):
         return float((self.endings[: len(names)] * true).sum())
 
 
-class Unexplored(Explored):
+class NoChain(StoredChain):
     """Stands where a Chain would. To ask for that raises TooBig."""
 
-    def __init__(self, game: Game, games: Unstored) -> None:
+    def __init__(self, game: Game, games: UnstoredEvaluator) -> None:
         vars(self).update(game=game, games=games, stuck=games.stuck)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("chain", "hopeful"):
+        if name in ("chain", "can_finish"):
             return self.games.chain
         raise AttributeError(name)
 
 
 @dataclass(frozen=True, eq=False)
-class Valued(Solved):
+class UnstoredSolved(Solved):
     """Whatever needs the Chain raises TooBig."""
 
     is_stored: ClassVar[bool] = False
-    finished: Endings
+    finished: FallbackEvaluator
 
     @property
     def states(self) -> Sequence[State]:
@@ -134,19 +133,21 @@ class Valued(Solved):
         with suppress(Unproven):  # each figure has another way, which is tried when it is asked for
             self.finished.prepare(list(map(self.finished.counter, counters)), spreads=True)
 
-    def with_chain(self, perfected: Perfected) -> Solved:
+    def with_chain(self, exactly_optimal: ExactlyOptimal) -> Solved:
         best = self.finished.best
         if not (chain := best.chain(MAX_STATES) if isinstance(best, BestValues) else None):
             return self
         numbered = replace(chain, states=range(len(chain.states)))  # which pickles, and lets go of the rest
-        return replace(Solved.of_chain(self.info, numbered), strategy=self.strategy, perfected=perfected)
+        return replace(
+            Solved.of_chain(self.info, numbered), strategy=self.strategy, exactly_optimal=exactly_optimal
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Machine code does not pickle, so the game is solved again."""
-        return valued, (self.game, self.size)
+        return solve_unstored, (self.game, self.size)
 
 
-def valued(game: Game, max_states: int | None) -> Valued | None:
+def solve_unstored(game: Game, max_states: int | None) -> UnstoredSolved | None:
     """Return the solved game; or None if its rule does not compile, or its answers need the edges.
 
     Raises TooBig if there are too many states even so.
@@ -158,7 +159,8 @@ def valued(game: Game, max_states: int | None) -> Valued | None:
         return None  # the stored search explains a mistake better, and may pause in a wide move
 
 
-def _valued(game: Game, max_states: int | None) -> Valued:
+def _valued(game: Game, max_states: int | None) -> UnstoredSolved:
+    """Find the states and their best values, or raise Unsuited on meeting what only a stored Model handles."""
     trial = survey(game)
     if any(trial.cuts) or trial.has_secrets:
         raise Unsuited
@@ -169,13 +171,13 @@ def _valued(game: Game, max_states: int | None) -> Valued:
     info = _proven(space)
     if info.seats != guessed:  # trial games missed a seat, or a choice
         best = _best_values(space, info.seats)
-    games = Endings(space, best, max_states)
+    games = FallbackEvaluator(space, best, max_states)
     # Among options that tie, only the stored Model finds the one that finishes most often.
     if any(info.cuts) or not games.chance or (best and games.sticks):
         raise Unsuited
     if strategy := Lookahead(game, best) if best else None:
         info = with_peeks(info, strategy)
-    return Valued(info, Unexplored(game, games), games, games, info.shown, strategy=strategy)
+    return UnstoredSolved(info, NoChain(game, games), games, games, info.shown, strategy=strategy)
 
 
 def _best_values(space: StateSpace, seats: Seats) -> BestValues | Induction | None:

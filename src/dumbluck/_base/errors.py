@@ -199,7 +199,7 @@ class GameWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """The warning is charged to the caller's own line, not to one of ours."""
+    """Give a GameWarning, charged to the caller's own line rather than to one of ours."""
     ours = (
         frame.f_globals.get("__name__", "").startswith("dumbluck.")
         for frame, _ in walk_stack(sys._getframe())  # noqa: SLF001
@@ -213,12 +213,12 @@ _short.maxtuple = _short.maxlist = _short.maxset = 16
 
 
 def brief(value: object) -> str:
-    """A value as it would be typed, cut short if it is long."""
+    """Return a value as it would be typed, cut short if it is long."""
     return _short.repr(value)
 
 
 def listing(items: Iterable[object], most: int = 12, last: str = "and") -> str:
-    """'a, b and c', with only a count of those beyond `most`."""
+    """Return "a, b and c", with only a count of the items beyond the `most`."""
     words = [str(item) for item in items]
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
@@ -230,7 +230,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> GameError:
-    """The error for a name that is not among `known`, with the nearest that is."""
+    """Return the error for a name that is not among `known`, with the nearest that is."""
     names = list(known)
     typed = str(name).lower()
     meant = typed.replace("snake", "chute") if "chutes" in names else typed

@@ -121,7 +121,7 @@ def begins(pattern: bytes) -> Callable[[Path], bool]:
 
 
 def as_path(path: object) -> Path:
-    """What the user gave for a file's path, if it is one."""
+    """Return what the user gave for a file's path, if it is one."""
     with suppress(TypeError, UnicodeError):
         if isinstance(path, str | os.PathLike) and b"\0" not in os.fsencode(path):
             return Path(os.fsdecode(path))
@@ -187,7 +187,7 @@ def whole_file(path: str | os.PathLike[str], inputs: Collection[str] = (), *, ki
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot steer a terminal."""
+    """Return text with its control characters spelled out, so that it cannot steer a terminal."""
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -198,7 +198,7 @@ def pointing_at(text: str, place: int) -> str:
 
 
 def cell(value: object) -> object:
-    """A CSV cell that no spreadsheet will run as a formula."""
+    """Return a CSV cell that no spreadsheet will run as a formula."""
     if not isinstance(value, str):
         return value
     return f"'{printable(value)}" if value.lstrip().startswith(("=", "+", "-", "@")) else printable(value)

@@ -38,7 +38,7 @@ class Setting:
 
 
 def whole(value: Any, what: str, least: int | None = None, most: int | None = None) -> int:
-    """A whole number from 4, 4.0, "1e9", "1_000_000" or "1,000,000"."""
+    """Return a whole number from 4, 4.0, "1e9", "1_000_000" or "1,000,000"."""
     exact = value
     if isinstance(value, str):
         text = value.strip()
@@ -55,7 +55,7 @@ def whole(value: Any, what: str, least: int | None = None, most: int | None = No
 
 
 def fraction(value: Any, what: str) -> Fraction:
-    """A number from 0.1, "0.1", "1/10" or "10%". A float is what it stands for, or else its printed decimal."""
+    """Return a number from 0.1, "0.1", "1/10" or "10%". A float is what it stands for, or else its printed decimal."""
     if isinstance(value, float) and (meant := stands_for(value)) is not None:
         return meant
     text = str(value).strip()
@@ -70,7 +70,7 @@ def fraction(value: Any, what: str) -> Fraction:
 
 @lru_cache(maxsize=1024)
 def stands_for(number: float) -> Fraction | None:
-    """The short decimal or simple fraction whose nearest float this is, or None if it is the outcome of rounding.
+    """Return the short decimal or simple fraction whose nearest float this is, or None if it came from rounding.
 
     So 0.1 and 1/3 are what they seem, and 0.1 + 0.2 is unknown: it cannot be told from 0.3 and a hair.
     """
@@ -91,19 +91,19 @@ def stands_for(number: float) -> Fraction | None:
 
 
 def is_rounded(number: Fraction) -> bool:
-    """Whether this is the decimal of a float that stands for nothing shorter."""
+    """Return whether this is the decimal of a float that stands for nothing shorter."""
     return Fraction(str(float(number))) == number and stands_for(float(number)) is None
 
 
 def plain(number: Fraction) -> int | float | str:
-    """A fraction as JSON and TOML can hold it without loss: 2, 0.1 or "1/3"."""
+    """Return a fraction as JSON and TOML can hold it without loss: 2, 0.1 or "1/3"."""
     if number.denominator == 1:
         return number.numerator
     return float(number) if abs(number) < 1e300 and Fraction(str(float(number))) == number else str(number)
 
 
 def ratio(fraction: Fraction) -> str:
-    """p/q. Decimal is used because `str` refuses integers of more than 4,300 digits."""
+    """Return "p/q". Decimal is used because `str` refuses integers of more than 4,300 digits."""
     return f"{Decimal(fraction.numerator)}/{Decimal(fraction.denominator)}"
 
 
@@ -115,7 +115,7 @@ def flag(value: Any, what: str) -> bool:
 
 
 def items(value: Any) -> list[Any]:
-    """A list from [5, 6], "5,6", "[5, 6]" or a lone 6."""
+    """Return a list from [5, 6], "5,6", "[5, 6]" or a lone 6."""
     if isinstance(value, str):
         entries = re.split(r"[,;\s]+", value.strip().strip("[](){}"))
         return [] if value.strip().lower() == "none" else [entry for entry in entries if entry]
@@ -141,7 +141,7 @@ def split_at_commas(pieces: Iterable[str]) -> tuple[list[str], bool]:
 
 
 def literal(text: str) -> Any:
-    """What typed text most likely means, where no type is known. It is parsed, never run."""
+    """Return what typed text most likely means, where no type is known. It is parsed, never run."""
     words = {"true": True, "false": False, "none": None}
     try:
         return (
@@ -152,7 +152,7 @@ def literal(text: str) -> Any:
 
 
 def read_setting(setting: Setting, value: Any) -> Any:
-    """A value as the kind that its setting takes."""
+    """Return a value as the kind that its setting takes."""
     name = setting.name
     if setting.default is None and (
         value is None or (isinstance(value, str) and value.lower() in ("none", ""))

@@ -83,13 +83,13 @@ class Result(Forgetful, Public[W]):
     """A frozen dataclass with a table and a picture."""
 
     def table(self) -> dict[str, list[Any]]:
-        """The main table as named columns, ready for `pandas.DataFrame` or `polars.DataFrame`."""
+        """Return the main table as named columns, ready for `pandas.DataFrame` or `polars.DataFrame`."""
         from .._views.pages import table
 
         return table(self)
 
     def plot(self, chart: str | None = None) -> Any:
-        """A picture, which a notebook shows and `.save(path)` writes. Only PNG and PDF need the `plot` extra."""
+        """Return a picture, which a notebook shows and `.save(path)` writes. Only PNG and PDF need the `plot` extra."""
         from .._views.pages import picture_of
 
         return picture_of(self, chart)

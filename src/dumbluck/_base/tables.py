@@ -51,12 +51,16 @@ _XLS_NO_VALUE = (bytes(8), b"\x03\0\0\0\0\0\xff\xff")
 
 
 class Row(NamedTuple):
+    """One line of a text file, or one row of a spreadsheet."""
+
     line: int  # from 1, as an editor or a spreadsheet shows it
     cells: list[str]  # stripped, without blanks at the end; a spreadsheet's 4.0 is "4"
     text: str  # the row as it was written
 
 
 class Sheet(NamedTuple):
+    """One table: a text file, or one sheet of a workbook."""
+
     name: str  # empty for a text file
     rows: list[Row]  # without the blank ones
     spaced: bool = False  # no separator was found, so the cells are the words of each line
@@ -263,6 +267,7 @@ def _cells(values: Any, formulas: Any, stale: bool, unworked: list[str]) -> Iter
 
 
 def _ods_or_xls(data: bytes, content: bytes | None, hidden: bool) -> list[Sheet]:
+    """Return the sheets by python-calamine. `content` is the XML of an ods file, or None for an xls."""
     try:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
     except ImportError:

@@ -142,7 +142,7 @@ def design(
     targets = read_targets(seating, minutes, mean=mean, std=std, median=median, p99=p99)
     _check_size(game)
     check_between_turns(game)
-    if workings(game).habits:
+    if workings(game).policies:
         raise GameError("A board is designed for the best play. Leave out the policy.")
     search = Annealer(game, seating.players or 1, kept, seed)
     before = after = _solved(game, seating)

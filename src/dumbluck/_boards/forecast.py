@@ -149,12 +149,12 @@ def _play_in_numpy(
     targets: Array, chances: Array, squares: int, at: int, won: Array
 ) -> tuple[int, float, float, int]:
     win, faces = targets.shape
-    hopeful, possible = np.arange(win + 1) == win, chances > 0
-    while ((leads := (hopeful[targets] & possible).any(axis=1)) > hopeful[:win]).any():
-        hopeful[:win] = leads
+    can_finish, possible = np.arange(win + 1) == win, chances > 0
+    while ((leads := (can_finish[targets] & possible).any(axis=1)) > can_finish[:win]).any():
+        can_finish[:win] = leads
     # One more node follows the win, and gathers the stuck.
     nodes = np.arange(win + 1)
-    onward = np.where(hopeful, nodes, win + 1)[targets].ravel()
+    onward = np.where(can_finish, nodes, win + 1)[targets].ravel()
     here = np.zeros(win + 2)
     here[at], left, stuck, turn, work = 1.0, 1.0, 0.0, 0, 0
     while left > NEARLY_OVER * (0.01 if stuck else 1) and turn < len(won):
@@ -177,14 +177,14 @@ def _play_in_numpy(
 def _play(targets: Array, chances: Array, squares: int, at: int, won: Array) -> tuple[int, float, float, int]:
     """Fill `won` with the chance of winning on each turn. Return the turns, the shares stuck and left, and the work."""
     win, faces = targets.shape
-    hopeful, spreading = np.zeros(win + 1, np.bool_), True
-    hopeful[win] = True
+    can_finish, spreading = np.zeros(win + 1, np.bool_), True
+    can_finish[win] = True
     while spreading:
         spreading = False
         for node in range(win - 1, -1, -1):
             for face in range(faces):
-                if not hopeful[node] and hopeful[targets[node, face]] and chances[node, face] > 0:
-                    hopeful[node] = spreading = True
+                if not can_finish[node] and can_finish[targets[node, face]] and chances[node, face] > 0:
+                    can_finish[node] = spreading = True
     here, onward = np.zeros(win + 1), np.zeros(win + 1)
     here[at], left, stuck, turn, work = 1.0, 1.0, 0.0, 0, 0
     # Where tokens get stuck, how many of those left will do so is a guess, so fewer are left.
@@ -193,7 +193,7 @@ def _play(targets: Array, chances: Array, squares: int, at: int, won: Array) -> 
         for _ in range(500):  # the turn's first spin, then its extra ones
             for node in range(first, stop):
                 chance, here[node] = here[node], 0.0
-                if not hopeful[node]:
+                if not can_finish[node]:
                     stuck += chance
                 elif chance > 1e-30:
                     work += faces
@@ -208,7 +208,7 @@ def _play(targets: Array, chances: Array, squares: int, at: int, won: Array) -> 
         won[turn], onward[win], left = onward[win], 0.0, 0.0
         for node in range(squares):
             here[node], onward[node] = onward[node], 0.0
-            if not hopeful[node]:
+            if not can_finish[node]:
                 stuck, here[node] = stuck + here[node], 0.0
             left += here[node]
         turn += 1

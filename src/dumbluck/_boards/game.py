@@ -13,7 +13,7 @@ from .._base.parsing import is_rounded, whole
 from .._base.result import workings
 from .._graph.chain import Chain
 from .._model.search import Expander, Limits
-from .._model.tabulated import Course, Tabulated
+from .._model.tabulated import PathView, Tabulated
 from .._rules.board import Board, jump_counters, special_counter, square_of
 from .._rules.die import ROUNDED, Face, cuts_of
 from .._rules.game import Game, Interaction, Position, amended, check_plain, derived, not_a_board
@@ -147,10 +147,10 @@ def with_jumps(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GameWarning)  # the user has heard them, about the game itself
         changed, was = board(jumps, name=name or game.name, **rules), _family(game)
-    return amended(changed, inputs=was.inputs, notes=was.notes, habits=was.habits, snakes=was.snakes)
+    return amended(changed, inputs=was.inputs, notes=was.notes, policies=was.policies, snakes=was.snakes)
 
 
-class BoardCourse(Course):
+class BoardCourse(PathView):
     """How `paths` tells of a board's game: by squares, and by the spins that stand."""
 
     def __init__(self, house: House, chain: Chain) -> None:
@@ -266,5 +266,5 @@ class Boards(Tabulated):
     def joint(self, seats: Sequence[Game], until_all: bool, limits: Limits | None) -> tuple[Game, bool]:
         from .joint import joint_game
 
-        plays_best = any(has_choices(seat) and not workings(seat).habits for seat in seats)
+        plays_best = any(has_choices(seat) and not workings(seat).policies for seat in seats)
         return joint_game(seats, until_all, limits), plays_best

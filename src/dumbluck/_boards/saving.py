@@ -35,7 +35,7 @@ def board_toml(game: Game, snakes: bool = False) -> str:
             f"{brief(game.name)} is not a snakes-and-ladders board, so it has no TOML form. "
             "Export it as .csv, .mtx, .tra or .drn."
         )
-    if workings(game).habits:
+    if workings(game).policies:
         raise GameError(
             "A board file holds no policy. Leave that out, or export as .csv, .mtx, .tra or .drn."
         )

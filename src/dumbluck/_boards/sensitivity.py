@@ -253,10 +253,10 @@ def _chain(track: SpinTable, targets: Array, endings: int) -> Chain:
 def _absorption(chain: Chain, turn_starts: int, rows: Array) -> CensoredChain:
     """Return P and R from each node in `rows`, by two linear solves for each ending."""
     columns = len(chain.endings) + 1
-    hopeful = reachability.can_end(chain, chain.real_endings)
-    begins_turn = np.flatnonzero(hopeful[: chain.size]) < turn_starts
-    live = chain.with_nodes(hopeful)
-    rows = np.where(hopeful[rows], np.cumsum(hopeful)[rows] - 1, live.size + columns - 1)
+    can_finish = reachability.can_end(chain, chain.real_endings)
+    begins_turn = np.flatnonzero(can_finish[: chain.size]) < turn_starts
+    live = chain.with_nodes(can_finish)
+    rows = np.where(can_finish[rows], np.cumsum(can_finish)[rows] - 1, live.size + columns - 1)
     solver, last = AbsorbingChain(live).solver, np.flatnonzero(live.target >= live.size)
     forks = CensoredChain(np.zeros((len(rows), columns)), np.zeros((len(rows), columns)))
     for column in range(columns):

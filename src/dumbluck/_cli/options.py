@@ -13,7 +13,7 @@ from .terminal import show
 
 if TYPE_CHECKING:
     from .._rules.game import Game
-    from .._rules.policy import Habit
+    from .._rules.policy import Policy
     from .._views.page import Page
 
 
@@ -98,7 +98,7 @@ class ChangesOrDuel:
 
     def load_with_spares(
         self, name: str, policies: Sequence[str]
-    ) -> "tuple[Game, list[tuple[int | None, Habit]]]":
+    ) -> "tuple[Game, list[tuple[int | None, Policy]]]":
         """Return the game, and these further policies with their seats, which it does not follow yet."""
         from .._files.load import load_with_policies
 

@@ -273,7 +273,7 @@ def strategy(
     --from gives each option's worth at a position, and --policy what a rule of thumb loses. In a game that
     cannot be solved, or with -n, each option at the position is played on by a bot.
     """
-    from .._answers.patience import if_solvable
+    from .._answers.solution import if_solvable
     from .._answers.strategy.result import strategy
     from .._views.pages import strategy as view
 

@@ -104,10 +104,10 @@ def _with_policies(
     game, spares = changes.load_with_spares(names[0], [text for own in texts.values() for text in own])
     rest = iter(spares)
     for key, own in texts.items():
-        seats, habits = zip(*islice(rest, len(own)), strict=True)
+        seats, policies = zip(*islice(rest, len(own)), strict=True)
         if len(set(seats)) > 1 or (seats[0] and (key != "policy" or f"policy_{seats[0]}" in texts)):
             raise GameError("Vary each seat's policy apart, as in --vary policy_1=A,B --vary policy_2=A,B.")
-        found[key] = habits
+        found[key] = policies
         found = {f"policy_{seats[0]}" if name == key and seats[0] else name: found[name] for name in found}
     return [game], found
 

@@ -19,7 +19,7 @@ from .._base.tables import naming, read_bytes
 from .._rules.dice.notation import looks_like_dice
 from .._rules.game import Game, amended
 from .._rules.nesting import with_arguments
-from .._rules.policy import Habit
+from .._rules.policy import Policy
 from .._rules.source import signature
 from .rule_file import game_in
 from .rule_module import importable, run_file, siblings
@@ -115,7 +115,7 @@ _TYPED = re.compile(
 
 def load_with_policies(
     name: str, settings: Mapping[str, Any], typed: Sequence[str], spares: Sequence[str] = ()
-) -> tuple[Game, list[tuple[int | None, Habit]]]:
+) -> tuple[Game, list[tuple[int | None, Policy]]]:
     """Return a game with policies that are typed as NAME, FILE.py:NAME or random, each perhaps after a seat: 2:NAME.
 
     NAME may be followed by literal arguments, as in stop_at(3).
@@ -140,8 +140,8 @@ def load_with_policies(
                 if file and file not in modules:
                     modules[file] = run_file(file)
                 found.append((seat, _policy(call, modules[file], file)))
-    for seat, habit in found[: len(typed)]:
-        game = game.with_policy(habit, seat)
+    for seat, policy in found[: len(typed)]:
+        game = game.with_policy(policy, seat)
     return amended(game, inputs=workings(game).inputs | files), found[len(typed) :]
 
 
@@ -164,17 +164,17 @@ def _parsed(text: str) -> tuple[int | None, Path | None, str]:
     )
 
 
-def _policy(call: str, module: ModuleType | None, file: Path | None) -> Habit:
+def _policy(call: str, module: ModuleType | None, file: Path | None) -> Policy:
     """Return the policy that is typed as NAME, or as NAME(...) with literal arguments to follow the choice."""
     name, bracket, rest = call.partition("(")
     if (found := _named(name.strip(), module, file)) == "bot":
-        return Habit.of(call)
-    habit = Habit.of(found)
+        return Policy.of(call)
+    policy = Policy.of(found)
     args, named = _literals(f"policy({rest}", call) if bracket else ((), {})
     try:
-        takes = signature(habit.decide or (lambda choice: None))
+        takes = signature(policy.decide or (lambda choice: None))
     except ValueError:  # a built-in has none, and is found out when it is called
-        return habit
+        return policy
     try:
         takes.bind(None, *args, **named)
     except TypeError as error:
@@ -183,10 +183,10 @@ def _policy(call: str, module: ModuleType | None, file: Path | None) -> Habit:
             raise GameError(f'The policy {call} does not fit: {error}. Write it as "{example}".') from None
         if args or named:
             raise GameError(f"The policy {name.strip()} takes no arguments but the choice.") from None
-    if not (habit.decide and (args or named)):
-        return habit
+    if not (policy.decide and (args or named)):
+        return policy
     given = [*map(repr, args), *(f"{key}={value!r}" for key, value in named.items())]
-    return Habit(f"{habit.name}({', '.join(given)})", partial(with_arguments, habit.decide, args, named))
+    return Policy(f"{policy.name}({', '.join(given)})", partial(with_arguments, policy.decide, args, named))
 
 
 def _literals(source: str, typed: str) -> tuple[tuple[Any, ...], dict[str, Any]]:

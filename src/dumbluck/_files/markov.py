@@ -20,8 +20,7 @@ from .._graph import reachability
 from .._graph.chain import Chain
 from .._model.census import proven, seated
 from .._model.explore import explore
-from .._rules.description import caption
-from .._rules.game import Game
+from .._rules.game import Game, caption
 from .._rules.survey import GameInfo
 from .._rules.values import shown
 from .._runtime.kernel import Array

@@ -17,9 +17,9 @@ from .reachability import can_end
 def first_that_finishes(arena: Arena, allowed: Array) -> Array:
     """Return the strategy that takes the first allowed option, except where that would keep the game from finishing."""
     taken = arena.first_options(allowed)
-    hopeful = can_end(arena.with_edges(taken))
-    if (allowed & hopeful[arena.target] & ~hopeful[arena.source]).any():
-        _attract(arena, allowed, taken, hopeful, np.ones(arena.size, np.int64))
+    can_finish = can_end(arena.with_edges(taken))
+    if (allowed & can_finish[arena.target] & ~can_finish[arena.source]).any():
+        _attract(arena, allowed, taken, can_finish, np.ones(arena.size, np.int64))
     return taken
 
 

@@ -17,7 +17,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from .._rules.move import State
-from .._rules.stepping import Stepping
+from .._rules.referee import Stepping
 from .._rules.values import LARGEST_COUNT, Amount, parts_for, too_large
 from .._runtime.kernel import Array, kernel
 from .scc import components
@@ -63,15 +63,15 @@ class Effects:
         return self.fractional.get(name, 1)
 
     def unit(self, name: str) -> Fraction:
-        """What one part is worth."""
+        """Return what one part is worth."""
         return Fraction(1, self.parts(name))
 
     def in_units(self, name: str) -> Array:
-        """What each effect adds to one counter, as the user counts."""
+        """Return what each effect adds to one counter, as the user counts."""
         return self.column(name) / self.fractional[name] if name in self.fractional else self.column(name)
 
     def column(self, name: str) -> Array:
-        """How many parts each effect adds to one counter."""
+        """Return how many parts each effect adds to one counter."""
         entries = self.counter == self.place.get(name, -1)
         column = np.zeros(self.size, np.int64)
         column[self.effect[entries]] = self.amount[entries]
@@ -79,7 +79,7 @@ class Effects:
 
 
 def effects_table(effects: Iterable[Iterable[tuple[str, Amount]]]) -> Effects:
-    """The sparse table of effects, from each one's counter names and amounts."""
+    """Return the sparse table of effects, from each one's counter names and amounts."""
     names: dict[str, int] = {}
     listed = list(effects)
     entries = [(effect, name, amount) for effect, counts in enumerate(listed) for name, amount in counts]
@@ -119,7 +119,7 @@ class Graph:
     stepping: Stepping | None = field(default=None, kw_only=True)  # if its moves were explored in steps
 
     def __getstate__(self) -> dict[str, Any]:
-        """The key of a situation means something only in the process that made it."""
+        """Leave out the `stepping`, whose keys mean something only in the process that made them."""
         return vars(self) | {"stepping": None}
 
     @property
@@ -167,7 +167,7 @@ class Graph:
         return edges, row_starts(self.target[edges], self.nodes)
 
     def amounts(self, counter: str) -> Array:
-        """What each edge adds to a counter."""
+        """Return what each edge adds to a counter."""
         return self.effects.in_units(counter)[self.effect]
 
     def with_edges(self, kept: Array) -> Self:
@@ -322,6 +322,6 @@ def hashed(*columns: Array) -> Array:
 
 
 def spans(starts: Array, lengths: Array) -> Array:
-    """The ranges `starts[i] : starts[i] + lengths[i]`, end to end."""
+    """Return the ranges `starts[i] : starts[i] + lengths[i]`, end to end."""
     ranges: Array = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
     return ranges

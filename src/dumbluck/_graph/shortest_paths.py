@@ -125,6 +125,8 @@ def route(chain: Chain, origin: int, goal: int) -> list[int]:
 
 
 class Distances(NamedTuple):
+    """What Bellman-Ford finds."""
+
     totals: Array  # from each node to a finish; inf where there is no way
     loop: list[int]  # the edges of a negative cycle, if there is one. Then the totals mean nothing
 

@@ -134,11 +134,9 @@ class Program:
         translation = Translation(self.game, driver, self.steps)
         module, sites = translation.settled(), translation.memoizer.sites
         self.slot, self.width, self.places = translation.slot, translation.width, translation.places
-        self.labels, self.chances, self._wrong = (
-            tuple(module.labels),
-            tuple(module.chances),
-            module.inference.wrong,
-        )
+        self.labels = tuple(module.labels)
+        self.chances = tuple(module.chances)
+        self._wrong = module.inference.wrong
         self.start = self.words_of(self.game.start)
         self.heft = max(2 ** (translation.lines // USUAL_LINES).bit_length(), MEMOIZED_HEFT if sites else 1)
         self._memo = Memo(sites) if sites else None
@@ -154,10 +152,8 @@ class Program:
         loop.call(type(example).run, shared.Stored(0, (), example))
         loop.write("ret i64 0")
         self._text = module.text(*translation.texts, loop.text("drive"))
-        self._packer, self._constants = (
-            shared.Packer(list(module.cells), cast(shared.Shared, example)),
-            tuple(module.constants),
-        )
+        self._packer = shared.Packer(list(module.cells), cast(shared.Shared, example))
+        self._constants = tuple(module.constants)
         otherwise = Guess.MEMOS if translation.memoizer.by_choice else None
         self._bailouts = tuple(
             (text, module.guesses.get(code, otherwise)) for text, code in module.bailouts.items()
@@ -292,8 +288,8 @@ class Translation:
     def example(self, driver: Callable[[int], Driver]) -> Driver:
         """Return a driver whose move follows the game's policies."""
         made = driver(self.width)
-        habits = sorted(workings(self.game).habits.items(), key=lambda entry: entry[0] is None)
-        made.move.policies = tuple((seat, habit.decide) for seat, habit in habits)
+        policies = sorted(workings(self.game).policies.items(), key=lambda entry: entry[0] is None)
+        made.move.policies = tuple((seat, policy.decide) for seat, policy in policies)
         made.move.host.guests = guests_of(self.game)
         made.move.keeps_rolls, made.move.ragged = self.keeps_rolls, self.slot.is_ragged
         made.move.slot, made.move.bounds, made.move.places = self.slot, tuple(self.guess.bounds), self.places

@@ -29,7 +29,7 @@ from .._rules.deck import Deck, Hand, without
 from .._rules.die import Die, Face
 from .._rules.game import Game, amended, objective_of, origin_of, plain, variations
 from .._rules.move import Interruption, Record, Scripted, State, interrupt
-from .._rules.policy import Chose, Decision, Habit, Picked, lots
+from .._rules.policy import Chose, Decision, Picked, Policy, lots
 from .._rules.referee import play_move
 from .._rules.source import fingerprint
 from .._rules.survey import check_choosers, survey, unrestricted
@@ -239,7 +239,7 @@ class Mind(Guest):
 
 
 @dataclass(frozen=True)
-class Bot(Habit):
+class Bot(Policy):
     decide: Mind | None = None  # None until it is given a game
     effort: float = 1
     looks_ahead = True
@@ -260,7 +260,7 @@ class Bot(Habit):
         return cls.named("bot").in_game(game)
 
     def in_game(self, game: Game) -> "Bot":
-        base = amended(plain(game), habits=FrozenDict())
+        base = amended(plain(game), policies=FrozenDict())
         key = id(base.rule), identity(origin_of(base)), base.minimize, base.maximize, self.effort
         pupil = _PUPILS.get(key) or _PUPILS.setdefault(key, Pupil(unrestricted(base), self.effort))
         return replace(

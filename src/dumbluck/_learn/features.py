@@ -44,14 +44,16 @@ FEW_TOKENS = 14  # in the average state, for slopes and grid points to be paired
 LONE = 3.0  # that of a token that is not paired, among many that are
 FEW_OPTIONS = 8  # of a kind of choice, for each to be learnt apart
 TRIAL_MOVES, FEWEST_SAMPLES = 1500, 20
+# Bits in a number's range. Past the first it gets a grid, and past the second no exact token.
 WIDE, VAST = (
     4,
     7,
-)  # bits in a number's range. Past the first it gets a grid, and past the second no exact token
+)
+# Strengths: of a wide number's exact token, and of its two grid points together.
 FAINT, ON_THE_GRID = (
     0.1,
     0.5,
-)  # strengths: of a wide number's exact token, and of its two grid points together
+)
 
 NOTHING, NUMBER, REAL, WORD, RECORD, SEQUENCE, BAG, TABLE = range(8)  # the forms of a value
 _FORMS: dict[Any, int] = {Die: NOTHING, Enum | str | None: WORD, Integral | np.bool_: NUMBER, float: REAL}
@@ -129,9 +131,8 @@ class Traits(NamedTuple):
     ordered: tuple[int, ...] = ()  # sequences in which each place means something of its own
     piled: tuple[int, ...] = ()  # other sequences that are not sorted, so that their ends may matter
     dull: tuple[int, ...] = ()  # tokens that are always there
-    ranges: tuple[
-        tuple[int, int, int], ...
-    ] = ()  # each column, the bits that its range takes, and its middle
+    # Each column, the bits that its range takes, and its middle.
+    ranges: tuple[tuple[int, int, int], ...] = ()
     pairs_all: bool = False  # whether there are so few tokens that all are paired
     few: tuple[int, ...] = ()  # the kinds of choice that have few options in all
     turns: tuple[int, ...] = ()  # for each seat, a token that says that it is to move

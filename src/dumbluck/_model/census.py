@@ -16,7 +16,7 @@ CENSUS_SECONDS, CENSUS_STATES = 0.5, 30_000
 
 
 def proven(game: Game, model: Model) -> GameInfo:
-    """All that play can come to, with the seats not yet checked."""
+    """Return all that play can come to, with the seats not yet checked."""
     owners = np.flatnonzero(np.bincount(model.owner[len(model.states) :] - SOLO)) + SOLO
     choosers = dict.fromkeys(None if seat == SOLO else seat for seat in owners.tolist() if seat != CHANCE)
     return GameInfo(game, model.effects.names, model.endings, choosers, model.states, model.cuts, proven=True)
@@ -24,7 +24,7 @@ def proven(game: Game, model: Model) -> GameInfo:
 
 @once_per_game
 def census(game: Game) -> GameInfo:
-    """The proven facts if the game is quick to explore, or else the sampled ones."""
+    """Return the proven facts if the game is quick to explore, or else the sampled ones."""
     try:
         model = explore_if_quick(game, CENSUS_SECONDS, CENSUS_STATES)
     except RuleError:  # it is left for the real work to meet
@@ -33,7 +33,7 @@ def census(game: Game) -> GameInfo:
 
 
 def table_size(info: GameInfo) -> int:
-    """How many seats the game has, or 0 if it is for one player.
+    """Return how many seats the game has, or 0 if it is for one player.
 
     That is a fact of the whole game, so seats that a position or a policy hides are counted too.
     """
@@ -44,13 +44,13 @@ def table_size(info: GameInfo) -> int:
         named = {1}
     if not game.board and (whole := unrestricted(game)) is not game:
         named |= survey(whole).named_seats
-        if (named and "players" not in game.settings) or any(workings(game).habits):
+        if (named and "players" not in game.settings) or any(workings(game).policies):
             named |= census(whole).named_seats
     return seat_count(game, named)
 
 
 def seated(info: GameInfo, model: Model | None = None) -> GameInfo:
-    """The same facts with their `seats`. Raises a GameError unless the free choices have a best answer."""
+    """Return the same facts with their `seats`. Raises a GameError unless the free choices have a best answer."""
     game, size = info.game, table_size(info)
     if info.proven:
         check_policies(game, size)
@@ -69,7 +69,7 @@ def seated(info: GameInfo, model: Model | None = None) -> GameInfo:
 
 def check_policies(game: Game, size: int) -> None:
     """Refuse a policy for a seat that is not among so many."""
-    for seat in filter(None, workings(game).habits):
+    for seat in filter(None, workings(game).policies):
         if not size:
             raise GameError(
                 f"There is a policy for seat {seat}, but {game.name} is a game for one player, whose choices have no "

@@ -18,8 +18,7 @@ from .._graph import reachability
 from .._rules.game import Game
 from .._rules.move import Ending, Record, State
 from .._rules.policy import Chose, Decision, throws_in
-from .._rules.referee import Branch
-from .._rules.stepping import Situation
+from .._rules.referee import Branch, Situation
 from .._rules.values import Amount, added, identity
 from .._runtime.kernel import Array
 from .model import CHANCE, Directory, Model
@@ -31,7 +30,7 @@ STEPS_PER_BRANCH = 8000
 MOST_KEPT = 200_000  # Ways that `find` remembers
 
 
-class Met(NamedTuple):
+class LocatedDecision(NamedTuple):
     """A decision, and where it stands in the Model."""
 
     decision: Decision
@@ -42,8 +41,8 @@ class Met(NamedTuple):
     counted: Mapping[str, Amount]  # in the move so far, if that is not on the edges still to come
 
 
-class Way(NamedTuple):
-    """One way from a state to a situation in its move, or to the state itself. See `Met`."""
+class PartialPath(NamedTuple):
+    """A path from a state to a situation within its move, or to the state itself. See `LocatedDecision`."""
 
     at: State | Situation
     node: int | None  # None if the Model has none for it
@@ -74,7 +73,8 @@ class DecisionIndex:
     def __init__(self, game: Game, model: Model, weights: Array | None = None) -> None:
         self.game, self.model = game, model
         self.weights = np.ones(len(model.target), bool) if weights is None else weights
-        self._known: dict[tuple[Hashable, History], Way] = {}  # by the state's identity and the history
+        # By the state's identity and the history.
+        self._known: dict[tuple[Hashable, History], PartialPath] = {}
         # For situations that have no node, by key: whether they may lead to a decision.
         self._leading: dict[Hashable, bool] = {}
 
@@ -89,7 +89,7 @@ class DecisionIndex:
 
         return PackedDirectory(self.model.states)
 
-    def find(self, decision: Decision) -> Met:
+    def find(self, decision: Decision) -> LocatedDecision:
         """Return any decision of the game, even one that follows options which the strategy does not take."""
         state, history, known = identity(decision.state), decision.history, self._known
         if not (way := known.get((state, history))) and len(known) > MOST_KEPT:
@@ -103,12 +103,12 @@ class DecisionIndex:
             way = known.get((state, history))
         return self._met(way)
 
-    def example(self, node: int) -> Met:
+    def example(self, node: int) -> LocatedDecision:
         """Return one of the decisions that a decision node stands for, with the fewest steps before it."""
         model, edges = self.model, self.model.way_to(node)
         nodes = set(model.target[edges].tolist())
 
-        def onward(way: Way) -> Iterator[Way]:
+        def onward(way: PartialPath) -> Iterator[PartialPath]:
             offered = self._edges(way) if way.decision else None
             option = next(offered.index(edge) for edge in edges if edge in offered) if offered else None
             return (after for after in self._after(way, option) if after.node is None or after.node in nodes)
@@ -124,7 +124,7 @@ class DecisionIndex:
         own = slice(model.first[states])
         return np.flatnonzero(np.bincount(model.source[own][model.is_inner[model.target[own]]]))
 
-    def decisions(self, nodes: Sequence[int], visits: Sequence[float]) -> Iterator[Met]:
+    def decisions(self, nodes: Sequence[int], visits: Sequence[float]) -> Iterator[LocatedDecision]:
         """Yield each way to each decision that the strategy meets, given the nodes of its Chain and their visits.
 
         Where merged moves have too many ways, or loop, yield one for each decision, with the frequency of them all.
@@ -137,7 +137,7 @@ class DecisionIndex:
         ways = _breadth_first(starts, self._onward)
         return self._decisions_on(way._replace(frequency=often.get(way.node or 0, 0.0)) for way in ways)
 
-    def move_from(self, node: int, visits: float = 1.0) -> Iterator[Met]:
+    def move_from(self, node: int, visits: float = 1.0) -> Iterator[LocatedDecision]:
         """Yield the decisions that the strategy meets in a state's move, going once round any loop.
 
         From a decision node, yield just one that it stands for.
@@ -146,7 +146,7 @@ class DecisionIndex:
             return iter([self.example(node)._replace(frequency=visits)])
         return self._decisions_on(self._depth_first(self._start(node, visits)))
 
-    def before_rolling(self, place: int) -> Iterator[Met]:
+    def before_rolling(self, place: int) -> Iterator[LocatedDecision]:
         """Yield those decisions of a state's move that come before its first roll."""
         ways = self._depth_first(self._start(place, 1.0), lambda way: not any(throws_in(way.history)))
         return self._decisions_on(ways)
@@ -156,44 +156,46 @@ class DecisionIndex:
         assert self.model.stepping
         if not (isinstance(at, Situation) and at.decision):
             return self.model.stepping.steps(at)
-        return (self._option(at, option) for option in self._shares(Way(at, self._node(at), 1.0)))
+        return (self._option(at, option) for option in self._shares(PartialPath(at, self._node(at), 1.0)))
 
     def _option(self, at: Situation, option: int) -> tuple[Branch, State | Ending | Situation]:
         """Return the one branch of a merged move by which a decision takes an option."""
         assert self.model.stepping
         return next(self.model.stepping.steps(at, (*at.record.history, Chose(option))))
 
-    def _start(self, place: int | None, visits: float) -> Way:
+    def _start(self, place: int | None, visits: float) -> PartialPath:
         assert place is not None
-        return Way(self.model.states[place], place, visits)
+        return PartialPath(self.model.states[place], place, visits)
 
     def _node(self, situation: Situation) -> int | None:
         assert self.model.stepping
         place = self.model.stepping.place(situation)
         return None if place is None else len(self.model.states) + place
 
-    def _edges(self, way: Way) -> range:
+    def _edges(self, way: PartialPath) -> range:
         assert way.node is not None
         return range(*self.model.first[way.node : way.node + 2].tolist())
 
-    def _met(self, way: Way) -> Met:
+    def _met(self, way: PartialPath) -> LocatedDecision:
         assert way.decision
         edges = self._edges(way)
         best = int(self.weights[edges.start : edges.stop].argmax())
-        return Met(way.decision, edges, best, way.frequency, way.earlier, way.counted)
+        return LocatedDecision(way.decision, edges, best, way.frequency, way.earlier, way.counted)
 
-    def _decisions_on(self, ways: Iterable[Way]) -> Iterator[Met]:
+    def _decisions_on(self, ways: Iterable[PartialPath]) -> Iterator[LocatedDecision]:
         return (self._met(way) for way in ways if way.decision and not way.loops)
 
-    def _shares(self, way: Way) -> dict[int, float]:
+    def _shares(self, way: PartialPath) -> dict[int, float]:
         """Return the chance of each option that the strategy may take at a decision, by its place."""
         edges = self._edges(way)
         weights = self.weights[edges.start : edges.stop].tolist()
         whole = sum(weights)
         return {option: weight / whole for option, weight in enumerate(weights) if weight}
 
-    def _after(self, way: Way, option: int | None, share: float = 1.0, along: History = ()) -> Iterator[Way]:
-        """Yield the Ways that are one step longer, or at least the one `along` a history.
+    def _after(
+        self, way: PartialPath, option: int | None, share: float = 1.0, along: History = ()
+    ) -> Iterator[PartialPath]:
+        """Yield the paths that are one step longer, or at least the one `along` a history.
 
         From a decision, they begin with this option.
         """
@@ -202,10 +204,10 @@ class DecisionIndex:
         for node, (situation, chance) in found:
             counts = situation.record.counts
             counted = added(way.counted, counts) if counts else way.counted
-            yield Way(situation, node, way.frequency * share * chance, earlier, counted)
+            yield PartialPath(situation, node, way.frequency * share * chance, earlier, counted)
 
     def _merged_step(
-        self, way: Way, option: int | None, along: History
+        self, way: PartialPath, option: int | None, along: History
     ) -> list[tuple[int | None, tuple[Situation, float]]]:
         assert self.model.stepping
         found, at = [], cast(Situation, way.at)
@@ -217,7 +219,9 @@ class DecisionIndex:
                     break
         return found
 
-    def _whole_step(self, way: Way, option: int | None) -> Iterator[tuple[int, tuple[Situation, float]]]:
+    def _whole_step(
+        self, way: PartialPath, option: int | None
+    ) -> Iterator[tuple[int, tuple[Situation, float]]]:
         """Pair the decision nodes that come next with their situations. Nothing is played after the last of them."""
         model, states, size = self.model, len(self.model.states), self.model.size
         nodes = [way.node or 0] if option is None else [int(model.target[self._edges(way)[option]])]
@@ -226,16 +230,18 @@ class DecisionIndex:
         inner = [node for node in nodes if states <= node < size]
         return zip(inner, _Resumed.next_decisions(self.game, way.at, option), strict=False)
 
-    def _onward(self, way: Way, goes_on: Callable[[Way], bool] | None = None) -> Iterator[Way]:
-        """Yield the next Ways from which the strategy may meet a decision, for as long as each option `goes_on`."""
+    def _onward(
+        self, way: PartialPath, goes_on: Callable[[PartialPath], bool] | None = None
+    ) -> Iterator[PartialPath]:
+        """Yield the next paths from which the strategy may meet a decision, for as long as each option `goes_on`."""
         shares: Mapping[Any, float] = self._shares(way) if way.decision else {None: 1.0}
         for option, share in shares.items():
             if self._may_lead_on(way, option):
                 ways = self._after(way, option, share)
                 yield from filter(self._may_lead_on, takewhile(goes_on, ways) if goes_on else ways)
 
-    def _may_lead_on(self, way: Way, option: int | None = None) -> bool:
-        """Return whether the strategy may meet a decision from the end of a Way on, or after an option there."""
+    def _may_lead_on(self, way: PartialPath, option: int | None = None) -> bool:
+        """Return whether the strategy may meet a decision from the end of a path on, or after an option there."""
         if not self.model.merged:
             return True  # `_whole_step` plays nothing in vain
         if option is not None:
@@ -251,7 +257,7 @@ class DecisionIndex:
         played = self.model.with_edges(self.weights > 0).one_move()
         return reachability.reached_from(np.append(played.decides, False), played.target, played.source)
 
-    def _look_ahead(self, start: Way) -> None:
+    def _look_ahead(self, start: PartialPath) -> None:
         """Work out the same for a situation that has no node, and for all such that follow it, by playing them."""
         queue, leading, earlier, leads = [start], {start.key: False}, defaultdict(list), []
         for way in queue:
@@ -267,14 +273,16 @@ class DecisionIndex:
             leads += earlier.pop(key, ())
         self._leading |= leading
 
-    def _every_way(self, starts: list[Way]) -> Iterator[Way]:
+    def _every_way(self, starts: list[PartialPath]) -> Iterator[PartialPath]:
         for done, start in enumerate(starts):
             for way in self._depth_first(start):
                 tick(LISTING, done, len(starts))
                 yield way
 
-    def _depth_first(self, start: Way, goes_on: Callable[[Way], bool] | None = None) -> Iterator[Way]:
-        """Yield every Way through a move, each until it `loops`."""
+    def _depth_first(
+        self, start: PartialPath, goes_on: Callable[[PartialPath], bool] | None = None
+    ) -> Iterator[PartialPath]:
+        """Yield every PartialPath through a move, each until it `loops`."""
         trail = {start.key: self._onward(start, goes_on)}
         while trail:
             if (way := next(next(reversed(trail.values())), None)) is None:
@@ -286,9 +294,9 @@ class DecisionIndex:
                 trail[way.key] = self._onward(way, goes_on)
 
 
-def _all_of(ways: Iterable[Way]) -> list[Way] | None:
-    """Return the Ways, or None if they are too many or one loops."""
-    found: list[Way] = []
+def _all_of(ways: Iterable[PartialPath]) -> list[PartialPath] | None:
+    """Return the PartialPaths, or None if they are too many or one loops."""
+    found: list[PartialPath] = []
     for way in ways:
         if way.loops or len(found) == MOST_WAYS:
             return None
@@ -296,8 +304,10 @@ def _all_of(ways: Iterable[Way]) -> list[Way] | None:
     return found
 
 
-def _breadth_first(starts: list[Way], onward: Callable[[Way], Iterable[Way]]) -> Iterator[Way]:
-    """Yield one of the shortest Ways to each situation that the starts lead to."""
+def _breadth_first(
+    starts: list[PartialPath], onward: Callable[[PartialPath], Iterable[PartialPath]]
+) -> Iterator[PartialPath]:
+    """Yield one of the shortest PartialPaths to each situation that the starts lead to."""
     queue, seen = starts.copy(), set[Hashable]()
     for way in queue:
         for after in onward(way):

@@ -47,7 +47,7 @@ def chao_estimate(seen: int, once: int, twice: int) -> float:
     return seen + once * (once - 1) / (2 * twice + 2)
 
 
-class Stretch(NamedTuple):
+class DepthRange(NamedTuple):
     """The states that the games visit between two depths."""
 
     first: int
@@ -72,7 +72,7 @@ class StateSample:
         """It begins with so many games."""
         self._step, self._games = step, games
         self._places, self._depths = np.zeros((2, 0), np.int64)  # of each game's first visits
-        self._widest = self._surest = Stretch(0, 0, 0, 0, 0)  # by their estimates, and by their bounds
+        self._widest = self._surest = DepthRange(0, 0, 0, 0, 0)  # by their estimates, and by their bounds
         self.likely = 1.0  # an estimate, which is more often too low than too high
         self.sure = 1.0  # a lower bound, which is wrong less than once in a million times
 
@@ -102,7 +102,7 @@ class StateSample:
                 self.sure = self._surest.bound(self._run_length(self._surest))
 
     def _may_exceed(self, most: float) -> bool:
-        """Whether more games might show so many states. The more repeats there are, the less the estimate rises."""
+        """Return whether more games might show so many states. The more repeats, the less the estimate can rise."""
         if RARE * self._widest.once < len(self._places):
             return False
         twice = self._widest.twice
@@ -115,14 +115,16 @@ class StateSample:
         self._places, self._depths = np.append(self._places, places), np.append(self._depths, depths)
         stretches = list(self._stretches())
         self._widest = max(stretches, key=lambda stretch: stretch.estimate)
-        self._surest, self.likely = max(stretches, key=Stretch.bound), self._widest.estimate
+        self._surest, self.likely = max(stretches, key=DepthRange.bound), self._widest.estimate
 
-    def _stretches(self) -> Iterator[Stretch]:
+    def _stretches(self) -> Iterator[DepthRange]:
         """Yield each run of one or more quarters of the visits, in order of depth."""
         quartiles = np.quantile(self._depths, (0, 0.25, 0.5, 0.75, 1), method="lower").tolist()
         for first, last in combinations(quartiles, 2):
             visits = np.bincount(self._between(first, last))
-            yield Stretch(first, last, *(int(some.sum()) for some in (visits > 0, visits == 1, visits == 2)))
+            yield DepthRange(
+                first, last, *(int(some.sum()) for some in (visits > 0, visits == 1, visits == 2))
+            )
 
     def _between(self, first: int, last: int) -> Array:
         places: Array = self._places[(first <= self._depths) & (self._depths <= last)]
@@ -141,14 +143,14 @@ class StateSample:
         first = np.unique(games << 32 | places, return_index=True)[1]
         return games[first], places[first], depths[first]
 
-    def _run_length(self, stretch: Stretch) -> float:
+    def _run_length(self, stretch: DepthRange) -> float:
         """Return how many states two games share once they have met. Such repeats are not independent."""
         met = self._between(stretch.first, stretch.last)
         games, places, _ = self._visits(np.repeat(np.random.default_rng(0).choice(met, TWINS), 2))
         return (len(places) - len(np.unique(games // 2 << 32 | places))) / TWINS
 
 
-class Numbering(Generic[T]):
+class InterningStep(Generic[T]):
     """The Step of anything that Python can go on from at random. `onward` gives the next and its key, or None."""
 
     def __init__(self, start: T, onward: Callable[[T], tuple[T, Hashable] | None]) -> None:
@@ -181,7 +183,7 @@ def sample_of(game: Game) -> StateSample:
         spend(STEPS_PER_MOVE + STEPS_PER_WAIT * len(record.history))
         return None if type(after) is Ending else (after, key)
 
-    return StateSample(Numbering(game.start, onward), games=4)
+    return StateSample(InterningStep(game.start, onward), games=4)
 
 
 def seems_bigger(game: Game, states: float) -> bool:

@@ -35,11 +35,11 @@ from .expanders.replay import ReplayExpander
 from .model import Model
 from .search import UNSTORABLE, Limits, Search
 from .tabulated import structure_of
-from .width import shares_choices, sounded
+from .width import estimated_width, shares_choices
 
 if TYPE_CHECKING:
     from .._analysis.program import Program as Steps
-    from .watch import Watch
+    from .monitor import SearchMonitor
 
 # To the caller, a Model's edges are needed; or wanted, though values alone are better than nothing; or unwanted.
 Edges = Literal["needed", "wanted", "unwanted"]
@@ -73,7 +73,7 @@ def explore(
 
 
 def explore_if_quick(game: Game, seconds: float, max_states: int | None = None) -> Model | None:
-    """The game's Model, or None if it has more states or takes more than so many seconds of work."""
+    """Return the game's Model, or None if it has more states or takes more than so many seconds of work."""
     return attempt(partial(explore, game, max_states, quiet=True), seconds)
 
 
@@ -81,7 +81,7 @@ def _worth_trying_in_python(game: Game, steps: "Steps") -> float:
     """Return how many seconds of work to spend on steps in Python, before compiling them."""
     from .._analysis.multisets import Summaries
 
-    paths, widest = sounded(game, survey(game).states)
+    paths, widest = estimated_width(game, survey(game).states)
     # Only Python convolves a sum, or carries a list as its totals, which can save much where paths are countless.
     if paths > COUNTLESS_PATHS or widest > BIG:
         if Summaries.matter_to(game):
@@ -114,7 +114,7 @@ class Exploration:
 
     def model(self) -> Model:
         try:
-            is_wide = sounded(self.game, [self.game.start]).paths > 2 * MANY_PATHS
+            is_wide = estimated_width(self.game, [self.game.start]).paths > 2 * MANY_PATHS
             faster = self._faster(is_wide) if is_wide or self._is_big() else None
             self.replay.horizon = math.inf
             return faster or self._explored(self.replay)
@@ -144,14 +144,14 @@ class Exploration:
     def _faster(self, is_wide: bool) -> Model | None:
         """Return the Model by compiling or merging, or None if neither takes the game."""
         seen, paths = survey(self.game), self.replay.branches / max(self.replay.done, 1)
-        if self.watch:  # rather than after a minute of exploring
+        if self.monitor:  # rather than after a minute of exploring
             check_choosers(self.game, seat_count(self.game, seen.named_seats), seen.choosers)
-            self.watch.check_states(self.replay)
+            self.monitor.check_states(self.replay)
             if seen.has_secrets and len(seen.choosers) > 1:
                 from .secret_tree import check_tree
 
                 check_tree(self.game, self.max_states)
-        usual = sounded(self.game, seen.states).paths
+        usual = estimated_width(self.game, seen.states).paths
         if is_wide or max(paths, usual) >= MANY_PATHS:
             # Steps take longer to compile, which a few states with no choices may not repay.
             states = len(set(map(identity, seen.states)))
@@ -190,20 +190,20 @@ class Exploration:
             return None
 
     def _compiled_steps(self, steps: "Steps") -> Model:
-        from .expanders.stepped import Stepped
+        from .expanders.stepped import CompiledStepsExpander
 
-        if self.watch:
-            self.watch.check_moves()
-        expander = Stepped(self.game, steps, self.compiled_limits)
+        if self.monitor:
+            self.monitor.check_moves()
+        expander = CompiledStepsExpander(self.game, steps, self.compiled_limits)
         return self._explored(Search(self.game, expander, self.compiled_limits), in_python=False)
 
     def _compiled_whole(self) -> Model:
-        from .expanders.compiled import Compiled
+        from .expanders.compiled import CompiledExpander
 
-        expander = attempt(partial(Compiled, self.game), QUICK_TO_COMPILE)
+        expander = attempt(partial(CompiledExpander, self.game), QUICK_TO_COMPILE)
         if not expander and self._is_soon_replayed():
             return self._explored(self.replay)
-        search = Search(self.game, expander or Compiled(self.game), self.compiled_limits)
+        search = Search(self.game, expander or CompiledExpander(self.game), self.compiled_limits)
         return self._explored(search, in_python=False)
 
     def _is_soon_replayed(self) -> bool:
@@ -245,8 +245,8 @@ class Exploration:
             if search.branches >= audit_at:
                 search.expander.audit()
                 audit_at *= 4
-            if self.watch and search.branches > MANY_PATHS:
-                self.watch.follow(search, not in_python, None if is_trial else self.reasons)
+            if self.monitor and search.branches > MANY_PATHS:
+                self.monitor.follow(search, not in_python, None if is_trial else self.reasons)
         search.expander.audit()
         return search.model()
 
@@ -254,13 +254,13 @@ class Exploration:
         try:
             return search.advance()
         except TooBig as error:
-            raise (self.watch.explained(error, search, not in_python) if self.watch else error) from None
+            raise (self.monitor.explained(error, search, not in_python) if self.monitor else error) from None
 
     @cached_property
-    def watch(self) -> "Watch | None":
+    def monitor(self) -> "SearchMonitor | None":
         """What gives notes, and refuses by sampling. A small game starts sooner without it."""
         if self.quiet:
             return None
-        from .watch import Watch
+        from .monitor import SearchMonitor
 
-        return Watch(self.game, self.max_states, may_go_unstored=self.edges != "needed")
+        return SearchMonitor(self.game, self.max_states, may_go_unstored=self.edges != "needed")

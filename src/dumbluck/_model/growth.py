@@ -45,7 +45,7 @@ def growth_hint(game: Game, states: Sequence[State]) -> str:
 
 
 def _is_read(game: Game, states: Sequence[State], path: Path) -> bool:
-    """Whether two states that differ in this part alone are seen to move differently."""
+    """Return whether two states that differ in this part alone are seen to move differently."""
 
     def rest(state: Any) -> tuple[Any, ...]:
         others = (other for other in _paths(state) if other[: len(path)] != path[: len(other)])
@@ -72,7 +72,7 @@ def _is_read(game: Game, states: Sequence[State], path: Path) -> bool:
 
 
 def _paths(value: Any, path: Path = ()) -> Iterator[Path]:
-    """The way to each part of a state, inner parts first."""
+    """Yield the way to each part of a state, inner parts first."""
     names = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else None
     keys = [key for key in value if isinstance(key, int | str)] if isinstance(value, dict) else ()
     steps = (
@@ -84,6 +84,7 @@ def _paths(value: Any, path: Path = ()) -> Iterator[Path]:
 
 
 def _at(value: Any, path: Path) -> Any:
+    """Return the part of a state at a path, or None if this state has no such part."""
     try:
         for step in path:
             value = (
@@ -103,7 +104,7 @@ def _size(value: Any) -> Any:
 
 
 def _keeps_growing(game: Game, state: State, path: Path) -> bool:
-    """Whether this part goes on rising under hill climbing: each move is the one that raises it most."""
+    """Return whether this part goes on rising under hill climbing: each move is the one that raises it most."""
     record, since, played = _size(_at(state, path)), 0, 0
     for _ in range(MOST_MOVES):
         try:

@@ -19,7 +19,7 @@ from .._rules.move import State
 from .._rules.referee import MOST_ROLLS, EndlessMove, TooManyPaths
 from .._rules.source import cite
 from .._rules.tracing import along, results_in, trace, variable_of
-from .estimates import Numbering, StateSample
+from .estimates import InterningStep, StateSample
 from .search import Limits, too_many_situations
 
 SAMPLING = 6  # seconds of work, at the most
@@ -33,7 +33,7 @@ LOOP_WAITS = 20 * MOST_ROLLS
 Pick = Callable[[int], int]  # is given the number of results at a fork, and returns the place of one
 
 
-class Paths:
+class RandomPaths:
     """Single paths through the move from one state."""
 
     def __init__(self, walker: PathStepper, state: State) -> None:
@@ -64,7 +64,7 @@ def check_move(game: Game, state: State, limits: Limits, forks: Sequence[int]) -
     `forks` are those of a usual path through it, if it is too wide to be played whole.
     """
     with suppress(Unmergeable):  # which the search will come to as well
-        paths = Paths(PathStepper(game), state)
+        paths = RandomPaths(PathStepper(game), state)
         if beyond := _past_the_last_roll(paths):
             explain(paths.walker, beyond, Failure(EndlessMove(), ()))
         most = HOPELESS * limits.branches // WIDE
@@ -80,7 +80,7 @@ def check_move(game: Game, state: State, limits: Limits, forks: Sequence[int]) -
             raise TooManyPaths(cite(found[0].line) + problem + _widest_value(game, found))
 
 
-def _past_the_last_roll(paths: Paths) -> Visit | None:
+def _past_the_last_roll(paths: RandomPaths) -> Visit | None:
     """Return a situation past the limit on rolls, in a loop that is still growing long after that; or None.
 
     Short random patterns of rolls are repeated, and the one under which the values grow fastest is followed on.
@@ -120,7 +120,7 @@ def _bulk(visit: Visit | None) -> tuple[int, int]:
     return len(parts), total
 
 
-def _too_many(paths: Paths, most: int, width: int = 0) -> list[Visit]:
+def _too_many(paths: RandomPaths, most: int, width: int = 0) -> list[Visit]:
     """Return some situations at one line, if the move surely has more than `most` that fork over `width` ways."""
 
     def onward(at: Visit) -> tuple[Visit, Hashable] | None:
@@ -129,7 +129,7 @@ def _too_many(paths: Paths, most: int, width: int = 0) -> list[Visit]:
             visit = ahead[0]
         return (visit, (visit.line, visit.own_key)) if visit else None
 
-    steps = Numbering(Visit(paths.walker.start(paths.state), None, paths.state), onward)
+    steps = InterningStep(Visit(paths.walker.start(paths.state), None, paths.state), onward)
     if not StateSample(steps, games=4).exceeds(most, SAMPLING):
         return []
     line = Counter(visit.line for visit in steps.found).most_common(1)[0][0]

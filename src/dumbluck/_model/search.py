@@ -18,8 +18,7 @@ from .._rules.die import Face
 from .._rules.game import Game
 from .._rules.move import Ending, State
 from .._rules.policy import faces_in
-from .._rules.referee import Branch, RuleError, TooManyPaths, branches
-from .._rules.stepping import Situation, Stepping
+from .._rules.referee import Branch, RuleError, Situation, Stepping, TooManyPaths, branches
 from .._runtime.kernel import Array
 from .._runtime.platform import spare_memory
 from .model import Model, Observation
@@ -199,7 +198,7 @@ class Search:
         return False
 
     def _is_far_enough(self) -> bool:
-        """Whether every node within the limit on moves is done, though others are not."""
+        """Return whether every node within the limit on moves is done, though others are not."""
         if (moves := self.limits.moves) and moves <= self.done < self.found:
             from .product import covers
 
@@ -210,6 +209,7 @@ class Search:
         return self._covered
 
     def _keep(self, batch: Batch) -> None:
+        """Take in a batch, check every limit, and report the work."""
         expander, played = self.expander, batch.branches - self.branches
         self._parts.append(batch.edges)
         self.edges += len(batch.edges[0])

@@ -9,9 +9,8 @@ import numpy as np
 
 from .._base.budget import attempt
 from .._base.errors import BY_MAX_STATES, GameError, TooBig, brief
-from .._rules.description import caption
 from .._rules.die import Throws
-from .._rules.game import Game
+from .._rules.game import Game, caption
 from .._rules.move import Ending, State
 from .._rules.referee import Branch
 from .._rules.survey import is_users_own

@@ -12,7 +12,7 @@ from .._runtime.kernel import Array
 from .search import Expander, Limits
 
 
-class Course:
+class PathView:
     """How `paths` sees a game: which moves count, and which states are one *place*, as a board's square is.
 
     By default every move counts, and each state is a place of its own.
@@ -22,21 +22,21 @@ class Course:
         self.chain, self.chance = chain, chain.chance  # an edge for each move that stands
 
     def stands(self, record: Record) -> bool:
-        """Whether a move counts, rather than being void and made again, as a spin between two numbers is."""
+        """Return whether a move counts, rather than being void and made again, as a spin between two numbers is."""
         return True
 
     def can_stand(self, face: Face) -> bool:
         return True
 
     def faces(self, edges: Array) -> list[Face] | None:
-        """The one face behind each edge, if that can be told without playing the moves again."""
+        """Return the one face behind each edge, if that can be told without playing the moves again."""
         return None
 
     def place(self, state: State) -> State:
         return state
 
     def places(self) -> Sequence[State]:
-        """The place of each state, and then of each ending if endings are places."""
+        """Return the place of each state, and then of each ending if endings are places."""
         return self.chain.states
 
     def in_order(self, places: Iterable[State]) -> tuple[State, ...]:
@@ -63,8 +63,8 @@ class Tabulated(Family):
         """Return a lower bound on its number of states."""
         return 0
 
-    def course(self, chain: Chain) -> Course:
-        return Course(chain)
+    def course(self, chain: Chain) -> PathView:
+        return PathView(chain)
 
     def joint(self, seats: Sequence[Game], until_all: bool, limits: Limits | None) -> tuple[Game, bool]:
         """Return one game for seats that have an `interaction`, and whether best solo play is built into it.

@@ -28,11 +28,13 @@ COUNTLESS = 10**18
 
 
 class Width(NamedTuple):
+    """How many ways a move can go."""
+
     paths: int  # through a move
     widest: int  # the most results of any one roll, pool or deal
 
 
-class Sounding(Scripted):
+class KnuthProbe(Scripted):
     """Plays at random, and notes how many ways each wait could have gone."""
 
     def __init__(self) -> None:
@@ -66,7 +68,7 @@ def random_paths(game: Game, states: Sequence[State], plays: int) -> Iterator[tu
 
     A mistake in the rule only cuts a move short. It is left for the search to explain.
     """
-    move = Sounding()
+    move = KnuthProbe()
     for play in range(plays if len(states) else 0):
         record, move.forks = Record(states[play * len(states) // plays]), []
         with suppress(GameError, Interruption):
@@ -74,7 +76,7 @@ def random_paths(game: Game, states: Sequence[State], plays: int) -> Iterator[tu
         yield record, move.forks
 
 
-def sounded(game: Game, states: Sequence[State]) -> Width:
+def estimated_width(game: Game, states: Sequence[State]) -> Width:
     """Return the Width of the moves from these states, by Knuth's estimate."""
     paths = [forks for _, forks in random_paths(game, states, PLAYS)]
     mean = sum(min(math.prod(forks), COUNTLESS) for forks in paths) // PLAYS
@@ -86,7 +88,7 @@ def steps_if_wide(game: Game) -> "Steps | None":
     from .._analysis.program import Program
 
     with suppress(Unmergeable):
-        return Program(game) if sounded(game, survey(game).states).paths >= MANY_PATHS else None
+        return Program(game) if estimated_width(game, survey(game).states).paths >= MANY_PATHS else None
     return None
 
 

@@ -31,7 +31,7 @@ class Board:
 
 
 def jump_counter(origin: int, end: int) -> str:
-    """The counter that tallies one jump."""
+    """Return the counter that tallies one jump."""
     return f"ladder_{origin}" if end > origin else f"chute_{origin}"
 
 
@@ -40,7 +40,7 @@ def jump_counters(board: Board) -> Iterator[str]:
 
 
 def special_counter(square: int) -> str:
-    """The counter that tallies one special square, unless that is a jump."""
+    """Return the counter that tallies one special square, unless that is a jump."""
     return f"special_{square}"
 
 

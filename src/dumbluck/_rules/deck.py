@@ -37,6 +37,8 @@ class Kinds:
 
 
 class Stock(NamedTuple):
+    """The workings of a Deck."""
+
     kinds: Kinds
     counts: tuple[int, ...]  # of each kind, some of which may have run out
     size: int
@@ -56,7 +58,7 @@ class Deck(Public[Stock]):
         vars(self).update(_workings=Stock(kinds, tuple(map(tally.__getitem__, kinds.cards)), size))
 
     def count(self, card: Card, /) -> int:
-        """How many of this card are left."""
+        """Return how many of this card are left."""
         kinds, counts, _ = self._workings
         return counts[kinds.places[card]] if card in kinds.places else 0
 
@@ -107,7 +109,7 @@ def stocked(kinds: Kinds, counts: tuple[int, ...], size: int) -> Deck:
 
 
 def kinds_of(cards: tuple[Card, ...]) -> Kinds:
-    """The very same object for the same cards, so that their decks compare quickly and compile alike."""
+    """Return the very same object for the same cards, so that their decks compare quickly and compile alike."""
     return _kinds(frozenset((identity(card), type(card), card) for card in cards))
 
 
@@ -130,7 +132,7 @@ def without(deck: Deck, hand: Hand) -> Deck:
 
 
 def hands(deck: Deck, n: int) -> Throws:
-    """Every multiset of `n` cards, in order, weighted by the number of ways to pick it."""
+    """Return every multiset of `n` cards, in order, weighted by the number of ways to pick it."""
     tally = left_in(deck)
     if n > 1 and _number_of_hands(tally.values(), min(n, len(deck) - n)) * max(1, n / 20) > MOST_HANDS:
         raise TooBig(
@@ -157,7 +159,7 @@ def hands(deck: Deck, n: int) -> Throws:
 
 @lru_cache(maxsize=16)
 def orders(deck: Deck) -> Throws:
-    """Every distinct order of the cards. All are equally likely, since like cards can be swapped in each alike."""
+    """Return every distinct order of the cards. All are equally likely."""
     ways, placed = 1, 0
     for count in left_in(deck).values():
         placed += count
@@ -203,6 +205,7 @@ def _key(deck: Deck) -> Hashable:
 
 
 def _tally(cards: Any) -> Mapping[Card, int]:
+    """Return how many there are of each card, from a list or a mapping, once they are checked."""
     if isinstance(cards, Mapping):
         for card, count in cards.items():
             if not isinstance(count, numbers.Integral) or count < 0:

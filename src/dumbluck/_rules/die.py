@@ -23,7 +23,7 @@ from .._base.parsing import stands_for
 from .._base.result import Public, workings
 from .dice import formula as tree
 from .dice import notation
-from .dice.formula import ANYWHERE, LEFT, MOST_FACES, Formula, Given, Span, Sum, TooLarge, mean_of
+from .dice.formula import ANYWHERE, LEFT, MOST_FACES, DiceSum, Formula, Given, Span, TooLarge, mean_of
 from .values import identity, in_fixed_order
 
 Face = Any
@@ -37,7 +37,7 @@ class Cut(NamedTuple):
     """How a die falls short of the exploding dice that it stands for."""
 
     left: float  # the chance, at the most, that a throw is cut short
-    doubt: Span = ANYWHERE  # all the faces outside this have their true chances
+    truncated: Span = ANYWHERE  # all the faces outside this have their true chances
     true: Span = ANYWHERE  # the faces with no cut
     formula: Formula | None = None
 
@@ -93,7 +93,7 @@ class Die(Public[Sides]):
         vars(self).update(vars(die))
 
     def map(self, change: Callable[[Face], Face]) -> "Die":
-        """The die that shows `change(face)` in place of each face."""
+        """Return the die that shows `change(face)` in place of each face."""
         if not callable(change):
             raise GameError(f"map takes a function of a face, not {brief(change)}.")
         shown, sides = [change(face) for face in self.faces], self._workings
@@ -104,7 +104,10 @@ class Die(Public[Sides]):
         return _new_die(in_order, sides.cut and Cut(sides.cut.left))
 
     def mean(self, *, fraction: bool = False) -> Fraction | float:
-        """A true fraction. It is a float, and `fraction=True` refuses, where the die is rounded or rests on a cut."""
+        """Return the mean as a true fraction.
+
+        Where the die is rounded or rests on a cut it is a float, and `fraction=True` refuses.
+        """
         cut, weights = self._workings.cut, _numbered(self)
         if not cut:
             return mean_of(weights)
@@ -217,7 +220,8 @@ def worked_out(formula: Formula, text: str = "", left: float = LEFT) -> Die:
         bounds, each = formula.budgeted(left)
     except TooLarge as problem:
         raise TooLarge(f"{text or 'The die'} {problem}.") from None
-    cut, ways = bounds.doubt and Cut(bounds.left, bounds.doubt, bounds.true, formula), formula.ways(each)
+    cut = bounds.truncated and Cut(bounds.left, bounds.truncated, bounds.true, formula)
+    ways = formula.ways(each)
     if cut and cut.true.width and bounds.exploding:
         # In max(d6!, 200), all that varies lies beyond the usual cut, so it is cut further out.
         varies = 1 - Fraction(max(ways.values()), sum(ways.values()))
@@ -234,7 +238,7 @@ def _combined(operation: Callable[[Any, Any], Any], *parts: Any) -> Die:
         return NotImplemented  # type: ignore[no-any-return]
     a, b = map(_formula, parts)
     b = tree.negative(b) if operation is operator.sub else b
-    die = worked_out(tree.product(a, b) if operation is operator.mul else Sum.of((a, b)))
+    die = worked_out(tree.product(a, b) if operation is operator.mul else DiceSum.of((a, b)))
     if any(isinstance(part, Die) and workings(part).cut == ROUNDED for part in parts):
         return _new_die(dict(_numbered(die)), Cut(max(cuts_of(die), default=ROUNDED.left)))
     return die
@@ -289,6 +293,7 @@ def weighted(faces: Iterable[Face], given: Sequence[Any]) -> Die:
 
 
 def _weights(faces: object) -> Mapping[Hashable, int]:
+    """Return how often each face is listed, in an order that is the same in every run."""
     if isinstance(faces, numbers.Integral) and not isinstance(faces, bool):
         return dict.fromkeys(Die(int(faces)).faces, 1)
     try:

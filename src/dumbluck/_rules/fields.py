@@ -55,7 +55,7 @@ def defaults_of(record: Any) -> dict[str, Any]:
 
 
 def paths_in(state: Any) -> list[Path]:
-    """Every field at every depth, the outer ones first."""
+    """Return every field at every depth, the outer ones first."""
     found: list[tuple[Path, Any]] = [((name,), part) for name, part in fields_of(state).items()]
     for path, holder in found:
         found += [((*path, name), part) for name, part in fields_of(holder).items()]
@@ -63,13 +63,13 @@ def paths_in(state: Any) -> list[Path]:
 
 
 def path_named(name: str, paths: Iterable[Path]) -> Path | None:
-    """A dotted name may leave out the fields that hold it, and then means the first that fits."""
+    """Return the path that a dotted name means, or None. It may leave out outer fields, and the first to fit wins."""
     wanted = tuple(part.strip().replace("-", "_") for part in name.split("."))
     return next((path for path in paths if path[-len(wanted) :] == wanted), None)
 
 
 def name_of(path: Path, paths: Iterable[Path] = ()) -> str:
-    """In full, unless its last part stands alone among these paths."""
+    """Return a path's dotted name, or only its last part if no other of these paths ends so."""
     alone = [other for other in paths if other[-1:] == path[-1:]] == [path] != [()]
     return path[-1] if alone and not path[-1].isdigit() else ".".join(path) or WHOLE[0]
 
@@ -80,7 +80,7 @@ def no_field(name: str, paths: list[Path]) -> GameError:
 
 
 def part_at(state: Any, path: Path) -> Any:
-    """None if this state has no such field. A bare square is its own `square`."""
+    """Return the field at a path, or None if this state has no such field. A bare square is its own `square`."""
     for name in path:
         missing = state if name in WHOLE and type(state) is int else 0 if type(state) is Counter else None
         state = fields_of(state).get(name, missing)
@@ -107,7 +107,7 @@ def in_brief(state: Any) -> str:
 
 
 def written(value: Any) -> str:
-    """A face for people, to whom kept dice should not look like a sum: (1, 2) is (1 2)."""
+    """Return a face for people, to whom kept dice should not look like a sum: (1, 2) is (1 2)."""
     if not isinstance(value, tuple | list | frozenset):
         return str(value)
     parts = list(map(written, sorted(value) if isinstance(value, frozenset) else value))
@@ -115,7 +115,7 @@ def written(value: Any) -> str:
 
 
 def typed(value: Any) -> str:
-    """A state, or one of its fields, as it can be typed back in."""
+    """Return a state, or one of its fields, as it can be typed back in."""
     return ",".join(_assignments(value, ())) if _has_names(value) else literal(value)
 
 
@@ -132,6 +132,7 @@ def _assignments(record: Any, path: Path) -> Iterator[str]:
 
 
 def literal(value: Any) -> str:
+    """Return a value as `starting_at` reads it, with no spaces and no class names."""
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, str):

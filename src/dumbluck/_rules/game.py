@@ -1,5 +1,6 @@
 """A game: a start state, and a function that plays one move. Its `Family` holds all else that it declares."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
@@ -14,7 +15,7 @@ from .board import Board
 from .die import Die
 from .fields import Path, in_brief
 from .move import Move, State
-from .policy import MOST_SEATS, Habit, Habits
+from .policy import MOST_SEATS, Policy, SeatPolicies
 from .state import copied
 
 
@@ -46,7 +47,7 @@ class Variation(ABC):
     policy_note: ClassVar[str]
 
     @abstractmethod
-    def habit(self, habit: Habit) -> Habit:
+    def policy(self, policy: Policy) -> Policy:
         """Return a policy that was written for the base game, wrapped so that it sees that game's state."""
 
     @abstractmethod
@@ -76,7 +77,7 @@ class Family:
     finite: bool = False  # whether its states are known to be finitely many
     describe: Callable[[Any], str] | None = None
     settings: Mapping[str, Any] = field(default_factory=FrozenDict)
-    habits: Habits = field(default_factory=FrozenDict)  # the policies that it is played by
+    policies: SeatPolicies = field(default_factory=FrozenDict)  # the policies that it is played by
     position: Position | None = None
     variation: Variation | None = None
     cuts: frozenset[float] = frozenset()  # those of the dice that it is known to roll: see `GameInfo.cuts`
@@ -181,9 +182,9 @@ class Game(Result[Family]):
         family = family if describe is None else replace(family, describe=describe)
         vars(self).update(rule=rule, start=start, counters=tuple(dict.fromkeys(shown)), name=name or "game")
         vars(self).update(minimize=minimize, maximize=maximize, _workings=family)
-        if any(habit.looks_ahead for habit in family.habits.values()):
-            habits = FrozenDict({seat: habit.in_game(self) for seat, habit in family.habits.items()})
-            vars(self).update(_workings=replace(family, habits=habits))
+        if any(policy.looks_ahead for policy in family.policies.values()):
+            policies = FrozenDict({seat: policy.in_game(self) for seat, policy in family.policies.items()})
+            vars(self).update(_workings=replace(family, policies=policies))
 
     if not TYPE_CHECKING:  # to a type checker it is the field above
 
@@ -202,7 +203,7 @@ class Game(Result[Family]):
         return self._workings.board
 
     def replace(self, **settings: Any) -> "Game":
-        """The same game with some settings changed."""
+        """Return the same game with some settings changed."""
         if not settings:
             return self
         family = self._workings
@@ -211,26 +212,24 @@ class Game(Result[Family]):
         # A game from a file may be made by the user's own function, which may open others.
         with files_read() if family.inputs else nullcontext(set[str]()) as files:
             changed: Game = family.rebuild(self, settings)
-        inputs, habits = (
-            family.inputs | workings(changed).inputs | files,
-            {**workings(changed).habits, **family.habits},
-        )
-        return amended(changed, id=family.id, inputs=inputs, habits=FrozenDict(habits))
+        inputs = family.inputs | workings(changed).inputs | files
+        policies = {**workings(changed).policies, **family.policies}
+        return amended(changed, id=family.id, inputs=inputs, policies=FrozenDict(policies))
 
     def with_policy(self, policy: Callable[[Any], Any] | str, seat: int | None = None) -> "Game":
-        """The game with one seat's choices fixed, or else all that are still free. Other seats play their best.
+        """Return the game with one seat's choices fixed, or else all that are free. Other seats play their best.
 
         `policy(choice)` returns one of `choice.options`, or `{option: weight}` to mix them. It may read `about` and
         `seat`, and `sees` if the rule gives that, or else `state` and `rolls`. "random" takes every option alike.
         "bot" teaches itself the game, and "bot(effort=4)" practises four times as long.
         """
         own = None if seat is None else whole(seat, "A seat's number", 1, MOST_SEATS)
-        habit, variation = Habit.of(policy), self._workings.variation
-        habits = {**self._workings.habits, own: variation.habit(habit) if variation else habit}
-        return amended(self, habits=FrozenDict(habits))
+        given, variation = Policy.of(policy), self._workings.variation
+        policies = {**self._workings.policies, own: variation.policy(given) if variation else given}
+        return amended(self, policies=FrozenDict(policies))
 
     def duel(self) -> "Game":
-        """This race for one as a game for two, in which each seat watches the other and plays to win.
+        """Return this race for one as a game for two, in which each seat watches the other and plays to win.
 
         Its state is `(seat, mine, theirs, lead)`, from the mover's side. Policies given before see only `mine`.
         """
@@ -239,7 +238,7 @@ class Game(Result[Family]):
         return duel(self)
 
     def starting_at(self, state: Any) -> "Game":
-        """The game from a position: a state, a mapping of fields, or text such as "banked=50,at_stake=12".
+        """Return the game from a position: a state, a mapping of fields, or text such as "banked=50,at_stake=12".
 
         Fields left out are as at the start. Those of a plain tuple are named by place, from 1.
         """
@@ -248,7 +247,7 @@ class Game(Result[Family]):
         return starting_at(self, state)
 
     def stopped_after(self, moves: int) -> "Game":
-        """A game that is still going after so many moves ends, with the outcome `stopped`.
+        """Return a game that is still going after so many moves ends, with the outcome `stopped`.
 
         Its state is `(left, state)`. Choices follow the policy of the uncut game.
         """
@@ -257,7 +256,7 @@ class Game(Result[Family]):
         return stopped_after(self, moves)
 
     def repeated(self, games: int) -> "Game":
-        """The totals of so many independent games, in which each outcome is a counter.
+        """Return the totals of so many independent games, in which each outcome is a counter.
 
         Its state is `(left, state)`. Each game is played by its own best policy.
         """
@@ -266,7 +265,7 @@ class Game(Result[Family]):
         return repeated(self, games)
 
     def describe(self, state: State) -> str:
-        """A state in words."""
+        """Return a state in words."""
         if self._workings.describe is None:
             return in_brief(state)
         try:
@@ -279,7 +278,7 @@ class Game(Result[Family]):
 
 
 def amended(game: Game, **changes: Any) -> Game:
-    """The game with some fields of its Family changed."""
+    """Return the game with some fields of its Family changed."""
     return replace(game, _workings=replace(workings(game), **changes))
 
 
@@ -289,8 +288,8 @@ def derived(base: Game, change: Callable[[Game], Game]) -> Game:
 
 
 def functions_of(game: Game) -> list[Callable[..., Any]]:
-    """The user's code that a move may run: the rule, and then any policies."""
-    return [game.rule, *(habit.decide for habit in workings(game).habits.values() if habit.decide)]
+    """Return the user's code that a move may run: the rule, and then any policies."""
+    return [game.rule, *(policy.decide for policy in workings(game).policies.values() if policy.decide)]
 
 
 def objective_of(game: Game) -> str | None:
@@ -314,17 +313,48 @@ def check_plain(game: Game, reason: str) -> None:
 
 
 def is_under_way(game: Game) -> bool:
-    """Whether it starts from a position, rather than from the beginning."""
+    """Return whether it starts from a position, rather than from the beginning."""
     return bool(workings(game).position or (game.board and game.settings["at"] is not None))
 
 
 def origin_of(game: Game) -> State:
-    """The state in which it usually starts."""
+    """Return the state in which it usually starts."""
     position = workings(game).position
     return game.board.start if game.board else position.origin if position else game.start
 
 
 def check_game(game: object) -> None:
-    """Public functions call this first, since a name or a path in place of a game is an easy slip."""
+    """Refuse what is no Game. Public functions call this first, since a name in place of a game is an easy slip."""
     if not isinstance(game, Game):
         raise GameError(f"{brief(game)} is not a Game. Use dl.load(...) for a built-in name or a file.")
+
+
+class Description(NamedTuple):
+    """What `describe` gives, in two parts: a caption, and after a blank line a diagram such as a board."""
+
+    caption: str  # on one line
+    diagram: str = ""  # lines whose spacing matters
+    is_drawn_only: bool = False  # whether the caption is just the diagram, run together
+
+    def __str__(self) -> str:
+        return f"{self.caption}\n\n{self.diagram}" if self.diagram else self.caption
+
+    @property
+    def heading(self) -> str:
+        """The words to show above the diagram."""
+        return "" if self.is_drawn_only else self.caption
+
+
+def description(game: Game, state: State) -> Description:
+    """Return a state's description in its parts. A diagram with no caption is its own, with " / " between lines."""
+    if "\n" not in (text := game.describe(state).strip("\n")):
+        return Description(text)
+    first, *rest = re.split(r"\n\s*\n", text, maxsplit=1)
+    if rest and "\n" not in first:
+        return Description(first, rest[0].rstrip())
+    return Description(" / ".join(filter(None, map(str.strip, text.splitlines()))), text.rstrip(), True)
+
+
+def caption(game: Game, state: State) -> str:
+    """Return a state in the game's words on one line, for a sentence or a table."""
+    return description(game, state).caption

@@ -23,14 +23,14 @@ from .policy import (
     Chooser,
     Chose,
     Decision,
-    Habit,
-    Habits,
     Offer,
     Picked,
+    Policy,
     Pool,
+    SeatPolicies,
     Taken,
-    habit_for,
     offer_of,
+    policy_for,
 )
 from .sight import EVERYTHING, as_seen
 from .state import as_offered
@@ -42,6 +42,8 @@ Nothing = TypeVar("Nothing", bound=None)
 
 
 class Ending(NamedTuple):
+    """What a move leads to in place of a state, when it finishes the game."""
+
     outcome: str | None
 
 
@@ -65,11 +67,11 @@ class Move:
     """One move in progress: the rule's only source of chance, and its only way to keep score."""
 
     _record: Record
-    _habits: Habits
+    _policies: SeatPolicies
     _places: list[int]  # of the options taken in this move, if there are policies
 
     def roll(self, die: Die) -> Face:
-        """One face."""
+        """Throw a die, and return its face."""
         if not isinstance(die, Die):
             raise _not_a_die(die)
         if cut := workings(die).cut:
@@ -79,7 +81,7 @@ class Move:
         return face
 
     def roll_pool(self, die: Die, n: int) -> tuple[Face, ...]:
-        """`n` faces, sorted."""
+        """Throw `n` like dice, and return their faces, sorted."""
         if not isinstance(die, Die):
             raise _not_a_die(die)
         if type(n) is not int or n < 0:
@@ -91,12 +93,12 @@ class Move:
         return faces
 
     def draw(self, deck: Deck) -> tuple[Card, Deck]:
-        """One card, and the rest of the deck."""
+        """Take one card at random, and return it with the rest of the deck."""
         (card,), rest = self.deal(deck, 1)
         return card, rest
 
     def deal(self, deck: Deck, n: int) -> tuple[Hand, Deck]:
-        """`n` cards, sorted, and the rest of the deck."""
+        """Take `n` cards at random, and return them sorted, with the rest of the deck."""
         if not isinstance(deck, Deck):
             raise GameError(f"{brief(deck)} is not a deck. Make one first, such as dl.Deck([1, 1, 2]).")
         if type(n) is not int or n < 0:
@@ -108,7 +110,7 @@ class Move:
         return hand, without(deck, hand)
 
     def shuffle(self, cards: Iterable[Option]) -> tuple[Option, ...]:
-        """The cards of a Deck or a list in random order, as a tuple. What is given stays as it is."""
+        """Return the cards of a Deck or a list in random order, as a tuple. What is given stays as it is."""
         deck, things = _to_shuffle(cards)
         order = self._shuffle(deck)
         self._record.history.append(Pool(order))
@@ -134,7 +136,7 @@ class Move:
         seat: int | None = None,
         sees: object = EVERYTHING,
     ) -> Option:
-        """A player's decision: the best option, unless a policy says otherwise. Rivals need a `seat`, from 1.
+        """Return a player's choice: the best option, unless a policy says otherwise. Rivals need a `seat`, from 1.
 
         With `sees`, the chooser knows only that value, what it is asked, and what it has seen and chosen before.
         """
@@ -146,13 +148,13 @@ class Move:
         if len(offered) == 1 and sees is EVERYTHING:  # what is seen at a forced choice is still remembered
             return offered[0]
         self._record.sees = sees if sees is EVERYTHING else as_seen(sees)
-        if self._habits and (habit := habit_for(self._habits, seat)):
-            place = self._follow(habit, offered, about, seat) if len(offered) > 1 else 0
+        if self._policies and (policy := policy_for(self._policies, seat)):
+            place = self._follow(policy, offered, about, seat) if len(offered) > 1 else 0
             self._announce(offered, place, about, seat)
         else:
             place = self._choose(offered, about, seat)
             self._record.history.append(Chose(place))
-        if self._habits:
+        if self._policies:
             self._places.append(place)
         return offered[place]
 
@@ -165,10 +167,10 @@ class Move:
         return None
 
     def end_turn(self) -> None:
-        """In a duel, the dice pass after this move. Anywhere else it means nothing."""
+        """Say that, in a duel, the dice pass after this move. Anywhere else it means nothing."""
 
     def say(self, text: object) -> None:
-        """Words for whoever watches or plays. Solving and simulating pass over them."""
+        """Give words for whoever watches or plays. Solving and simulating pass over them."""
 
     def _roll(self, die: Die) -> Face:
         raise NotImplementedError
@@ -185,17 +187,17 @@ class Move:
     def _choose(self, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
         raise NotImplementedError
 
-    def _follow(self, habit: Habit, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
+    def _follow(self, policy: Policy, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
         """Return the place of the option that a policy takes.
 
         A function's choice is left out of the history: when the move is played again, it is asked again. Only a
         pick at random is kept.
         """
-        if habit.looks_ahead:
-            taken = habit.plan(self._record.decision(options, about, seat), self._places)
+        if policy.looks_ahead:
+            taken = policy.plan(self._record.decision(options, about, seat), self._places)
         else:
             taken = (
-                self._ask(habit, self._offer(options, about, seat)) if habit.decide else _lots(len(options))
+                self._ask(policy, self._offer(options, about, seat)) if policy.decide else _lots(len(options))
             )
         if isinstance(taken, int):
             return taken
@@ -213,16 +215,16 @@ class Move:
         record = self._record
         return offer_of(Decision(record.state, tuple(record.history), options, about, seat, record.sees))
 
-    def _ask(self, habit: Habit, offer: Offer) -> int | Die:
-        return habit.place(offer)
+    def _ask(self, policy: Policy, offer: Offer) -> int | Die:
+        return policy.place(offer)
 
     def _pick(self, lots: Die) -> Face:
         return self._roll(lots)
 
 
-def begin(move: Move, record: Record, habits: Habits) -> None:
+def begin(move: Move, record: Record, policies: SeatPolicies) -> None:
     """Start a move, which writes all that happens in it into the record."""
-    move._record, move._habits, move._places = record, habits, []  # noqa: SLF001
+    move._record, move._policies, move._places = record, policies, []  # noqa: SLF001
 
 
 def reopen(move: Move) -> Ending | None:
@@ -291,7 +293,7 @@ MOST_RANDOM_ROLLS = 1_000_000
 
 
 def seed_from(rng: Any) -> int:
-    """The whole number that repeats a run, from anything that `numpy.random.default_rng` takes (SPEC 7)."""
+    """Return the whole number that repeats a run, from anything that `numpy.random.default_rng` takes (SPEC 7)."""
     if rng is None:
         return random.SystemRandom().randrange(10**12)
     if isinstance(rng, numbers.Integral) and not isinstance(rng, bool) and int(rng) >= 0:
@@ -323,7 +325,7 @@ def _no_chooser(decision: Decision) -> int:
 
 
 def at_random(seed: int, option: Chooser = _no_chooser) -> Source:
-    """A Source that rolls and draws by a seeded generator, and leaves free choices to `option`."""
+    """Return a Source that rolls and draws by a seeded generator, and leaves free choices to `option`."""
     return drawing_by(random.Random(seed).random, option)
 
 
@@ -339,7 +341,7 @@ def drawing_by(uniform: Callable[[], float], option: Chooser = _no_chooser) -> S
 
 
 def any_option(seed: int) -> Chooser:
-    """A Chooser that takes every option alike, by a seeded generator."""
+    """Return a Chooser that takes every option alike, by a seeded generator."""
     below = random.Random(seed).randrange
     return lambda decision: below(len(decision.options))
 

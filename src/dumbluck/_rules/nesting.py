@@ -37,7 +37,7 @@ def both_named(name: str) -> GameError:
     )
 
 
-class Lent(NamedTuple):
+class SeatProxy(NamedTuple):
     """A proxy for a Move, given to a rule for one player. It gives its choices a seat, and only notes its end."""
 
     move: Move
@@ -82,7 +82,7 @@ class Lent(NamedTuple):
         self.notes[2] = 1
 
 
-class Marked(Lent):
+class TurnEndProxy(SeatProxy):
     """A proxy that passes everything on to the Move, and only notes the end of a turn."""
 
     def choose(
@@ -98,12 +98,12 @@ class Marked(Lent):
 
 
 def marking(rule: Callable[[Any, Any], Any]) -> Callable[[State, Move], Any]:
-    """The same rule, which also counts TURN_ENDS as the last act of each move that calls `end_turn`."""
+    """Return the same rule, which also counts TURN_ENDS as the last act of each move that calls `end_turn`."""
 
     def marked(state: State, move: Move) -> Any:
-        lent = Marked(move, 0, "", [0, 0, 0])
-        after = rule(state, lent)
-        if lent.notes[2]:
+        proxy = TurnEndProxy(move, 0, "", [0, 0, 0])
+        after = rule(state, proxy)
+        if proxy.notes[2]:
             move.count(TURN_ENDS)
         return after
 

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple, TypeGuard
 from .._base.errors import STOPPED_AFTER_100, GameError, brief, listing, plural
 from .._base.result import FrozenDict, Result, workings
 from .deck import Card, Deck, left_in
-from .description import caption
 from .die import Die, Face
 from .fields import written
-from .game import Game
+from .game import Game, caption
 from .move import Ending, Interruption, Record, Scripted, Source, State, at_random
 from .policy import Chooser, Decision, Taken, named, names_of, only_one, place_among
 from .referee import RuleError, play_move
@@ -39,27 +38,27 @@ class Step:
     said: tuple[str, ...] = ()
 
 
-class Fell(NamedTuple):
+class Thrown(NamedTuple):
     """A die's face or a card, as it came."""
 
     face: Face
     is_card: bool
 
 
-Event = Fell | Taken | str  # the last is what the rule said
+Event = Thrown | Taken | str  # the last is what the rule said
 
 
 def step_of(
     state: State, events: Sequence[Event], counts: Mapping[str, Amount], onward: State | None
 ) -> Step:
-    rolls = tuple(event.face for event in events if isinstance(event, Fell))
+    rolls = tuple(event.face for event in events if isinstance(event, Thrown))
     choices = tuple(event.option for event in events if isinstance(event, Taken) and event.options[1:])
     said = tuple(event for event in events if isinstance(event, str))
     return Step(state, rolls, choices, _shown(counts), onward, said)
 
 
 def is_named(faces: Iterable[Face], said: Iterable[str]) -> bool:
-    """Whether what a rule has said names all these faces, as often as they came, so that they need no listing."""
+    """Return whether what a rule has said names all these faces, as often as they came."""
     words = Counter(re.findall(r"seat \d+|\w+", " ".join(said).lower()))
     return bool(words) and Counter(re.findall(r"\w+", " ".join(map(written, faces)).lower())) <= words
 
@@ -87,7 +86,9 @@ def known_to(seat: int, moves: Sequence[Sequence[Event]]) -> tuple[int, list[lis
     return known[0] + 1, kept
 
 
-class Commentary(NamedTuple):
+class PlaythroughWorkings(NamedTuple):
+    """What the page of a Playthrough needs beside its moves."""
+
     info: GameInfo  # with the seats whose best policy has made choices
     stopped: str  # why the game is not finished
     events: tuple[tuple[Event, ...], ...] = ()  # of each move, in order
@@ -98,7 +99,7 @@ class Commentary(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Playthrough(Result[Commentary]):
+class Playthrough(Result[PlaythroughWorkings]):
     """One game. It is not `finished` if the rolls ran out, it got stuck, or it reached the move limit."""
 
     game: Game
@@ -107,13 +108,13 @@ class Playthrough(Result[Commentary]):
     outcome: str | None
     finished: bool
     seed: int | None  # None when the rolls were given
-    _workings: Commentary
+    _workings: PlaythroughWorkings
 
     def __repr__(self) -> str:
         return f"<Playthrough of {self.game.name!r}: {dict(self.counters)}>"
 
 
-class Tabletop:
+class MoveRecorder:
     """Plays moves with rolls and choices from scripts where it has them, and notes what happened in the latest."""
 
     def __init__(
@@ -132,7 +133,7 @@ class Tabletop:
     @property
     def fell(self) -> list[Face]:
         """The faces and cards in the order that they came, which a pool forgets."""
-        return [event.face for event in self.events if isinstance(event, Fell)]
+        return [event.face for event in self.events if isinstance(event, Thrown)]
 
     @property
     def taken(self) -> list[Taken]:
@@ -147,12 +148,12 @@ class Tabletop:
 
     def _face(self, die: Die) -> Face:
         face = self._luck.face(die) if self.rolls is None else _thrown(die, self.rolls)
-        self.events.append(Fell(face, is_card=False))
+        self.events.append(Thrown(face, is_card=False))
         return face
 
     def _card(self, deck: Deck) -> Card:
         card = self._luck.card(deck) if self.rolls is None else _turned_up(deck, self.rolls)
-        self.events.append(Fell(card, is_card=True))
+        self.events.append(Thrown(card, is_card=True))
         return card
 
     def _option(self, decision: Decision) -> int:
@@ -197,14 +198,14 @@ def _turned_up(deck: Deck, rolls: deque[Face]) -> Card:
 
 
 def spelling(value: Any) -> str:
-    """A face or an option as it is typed in a comma-separated list: (1, 2) is 1+2."""
+    """Return a face or an option as it is typed in a comma-separated list: (1, 2) is 1+2."""
     if isinstance(value, tuple | list | frozenset):
         return "+".join(map(spelling, sorted(value) if isinstance(value, frozenset) else value)) or "none"
     return str(value)
 
 
 def _find(entry: Any, offered: Sequence[Any]) -> int | None:
-    """Where a scripted entry stands among the faces or options. Typed text matches by any of their spellings."""
+    """Return the place of a scripted entry among the faces or options. Text matches any of their spellings."""
     if (place := place_among(entry, offered)) is not None:
         return place
     typed = named(entry).strip()
@@ -217,13 +218,13 @@ def _find(entry: Any, offered: Sequence[Any]) -> int | None:
 
 
 def _loosely(text: str) -> str:
-    """Without case, commas, or brackets round a single entry."""
+    """Return text without case, commas, or brackets round a single entry."""
     words = " ".join(text.lower().replace(",)", ")").replace(",", " ").split())
     return re.sub(r"^\(([^ ()]*)\)$", r"\1", words) or "none"
 
 
 def play_through(
-    game: Game, table: Tabletop, seed: int | None, stuck: Callable[[State], bool]
+    game: Game, table: MoveRecorder, seed: int | None, stuck: Callable[[State], bool]
 ) -> Playthrough:
     """Play one game to its end, or as far as it will go."""
     steps: list[Step] = []
@@ -255,7 +256,7 @@ def play_through(
                 f"left over: {listing(script)}. Check the {noun}s and the settings."
             )
     outcome = state.outcome if isinstance(state, Ending) else None
-    commentary = Commentary(GameInfo(game), stopped, tuple(events))
+    commentary = PlaythroughWorkings(GameInfo(game), stopped, tuple(events))
     return Playthrough(game, tuple(steps), _shown(totals), outcome, not stopped, seed, commentary)
 
 
@@ -265,12 +266,13 @@ def _shown(counts: Mapping[str, Amount]) -> Mapping[str, float]:
 
 def _reason_to_stop(
     game: Game,
-    table: Tabletop,
+    table: MoveRecorder,
     state: State,
     steps: list[Step],
     stuck: Callable[[State], bool],
     calm: Mapping[Hashable, int],
 ) -> str:
+    """Return a sentence on why play should not go on from here, or "" if it should."""
     if len(steps) >= MOST_MOVES + len(table.rolls or ()):
         return f"The game was stopped after {len(steps):,} moves."
     if not game.board and stuck(game.start):  # it may be meant to go on for ever
@@ -286,7 +288,8 @@ def _reason_to_stop(
     return ""
 
 
-def _play_one(game: Game, record: Record, table: Tabletop, steps: list[Step]) -> Step:
+def _play_one(game: Game, record: Record, table: MoveRecorder, steps: list[Step]) -> Step:
+    """Play the next move. A mistake in the rule or in a script is raised with its place in the game."""
     try:
         return table.play(game, record)
     except RuleError as error:

@@ -72,13 +72,13 @@ class Pool(tuple[Face, ...]):
 
 
 def throws_in(history: Iterable[Any]) -> tuple[tuple[Face, ...], ...]:
-    """The faces of each throw in a history."""
+    """Return the faces of each throw in a history."""
     rolls = (step for step in history if not isinstance(step, Chose | Picked))
     return tuple(step if isinstance(step, Pool) else (step,) for step in rolls)
 
 
 def faces_in(history: Iterable[Any]) -> list[Face]:
-    """The faces of a history, as `play` takes them."""
+    """Return the faces of a history, as `play` takes them."""
     return [face for throw in throws_in(history) for face in throw]
 
 
@@ -151,7 +151,7 @@ class Strategy(ABC):
 
 
 @dataclass(frozen=True)
-class Habit(Strategy):
+class Policy(Strategy):
     """A policy as the user gave it: a function, "random", or a bot."""
 
     name: str
@@ -159,8 +159,8 @@ class Habit(Strategy):
     looks_ahead: ClassVar[bool] = False  # if so, `plan` is asked in place of `decide`
 
     @classmethod
-    def of(cls, policy: object) -> "Habit":
-        if isinstance(policy, Habit):
+    def of(cls, policy: object) -> "Policy":
+        if isinstance(policy, Policy):
             return policy
         if isinstance(policy, str) and policy == "random":
             return cls(policy, None)
@@ -177,13 +177,13 @@ class Habit(Strategy):
         """What follows a seat's name, in a sentence on how it plays."""
         return f"follows the policy {self.name}" if self.decide else "chooses at random"
 
-    def in_game(self, game: Any) -> "Habit":
+    def in_game(self, game: Any) -> "Policy":
         """Return the policy as it plays a Game. Only a bot differs from one to the next."""
         return self
 
-    def through(self, ask: Callable[..., Any]) -> "Habit":
+    def through(self, ask: Callable[..., Any]) -> "Policy":
         """Return the policy for a game that wraps its own, where it is asked by `ask(decide, offer)`."""
-        return self if self.looks_ahead else Habit(self.name, self.decide and partial(ask, self.decide))
+        return self if self.looks_ahead else Policy(self.name, self.decide and partial(ask, self.decide))
 
     def plan(self, decision: Decision, taken: Sequence[int]) -> int | Die:
         """Return what `place` does, from the decision and the place of each option `taken` earlier in its move."""
@@ -251,7 +251,7 @@ def lots(shares: tuple[tuple[int, Any], ...]) -> Die:
     return weighted([place for place, _ in shares], [weight for _, weight in shares])
 
 
-Habits = Mapping[int | None, Habit]  # by seat. That of None is for every choice that is left
+SeatPolicies = Mapping[int | None, Policy]  # by seat. That of None is for every choice that is left
 
 
 class PolicyError(GameError):
@@ -262,15 +262,15 @@ class PolicyError(GameError):
         self.place = place
 
 
-def habit_for(habits: Habits, seat: int | None) -> Habit | None:
-    return habits.get(seat) or habits.get(None)
+def policy_for(policies: SeatPolicies, seat: int | None) -> Policy | None:
+    return policies.get(seat) or policies.get(None)
 
 
 Kinds = dict[tuple[Hashable, ...], set[type]]  # the types met at each place within some values
 
 
 def place_among(given: Any, options: Sequence[Any]) -> int | None:
-    """Where a value stands among the options. A plain tuple or number may stand for the one option that it equals."""
+    """Return a value's place among the options. A plain tuple or number may stand for the one that it equals."""
     for place, option in enumerate(options):
         if option is given:
             return place
@@ -284,7 +284,7 @@ def place_among(given: Any, options: Sequence[Any]) -> int | None:
 
 
 def only_one(given: Any, options: Sequence[Any], places: Sequence[int]) -> int | None:
-    """The first of the places that `given` may mean, or an error if they hold different options."""
+    """Return the first of the places that `given` may mean, or an error if they hold different options."""
     if not all(is_same(options[place], options[places[0]]) for place in places[1:]):
         names = names_of(options)
         readings = listing(dict.fromkeys(names[place] for place in places), last="or")
@@ -293,12 +293,12 @@ def only_one(given: Any, options: Sequence[Any], places: Sequence[int]) -> int |
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """Whether two values are equal, and of the same types throughout."""
+    """Return whether two values are equal, and of the same types throughout."""
     return one is other or (bool(one == other) and _alike(one, other, _same_type))
 
 
 def is_plain(kind: type) -> bool:
-    """Whether a type is one of Python's own, which says nothing of what an option means."""
+    """Return whether a type is one of Python's own, which says nothing of what an option means."""
     return kind.__module__ in ("builtins", "numpy", "fractions", "decimal")
 
 
@@ -307,12 +307,12 @@ def _same_type(one: type, other: type) -> bool:
 
 
 def _may_stand_for(one: type, other: type) -> bool:
-    """By name, since a policy's file may have imported a second copy of the rule's."""
+    """Return whether two types may be one. Names are compared, as a policy's file may import the rule's again."""
     return is_plain(one) or is_plain(other) or one.__qualname__ == other.__qualname__
 
 
 def _alike(one: Any, other: Any, fit: Callable[[type, type], bool]) -> bool:
-    """Whether the types of two equal values fit, at every depth."""
+    """Return whether the types of two equal values fit, at every depth."""
     if not fit(type(one), type(other)):
         return False
     if isinstance(one, Set | Mapping):  # equal members may come in another order
@@ -331,7 +331,7 @@ def _parts(value: Any) -> Iterable[Any]:
 
 
 def kinds_in(values: Iterable[Any], place: tuple[Hashable, ...] = ()) -> Kinds:
-    """The types at each place within the values, grouped apart where they could never be taken for each other."""
+    """Return the types at each place within the values, grouped apart where none could be taken for another."""
     kinds: Kinds = defaultdict(set)
     waiting = [(place, value) for value in {id(value): value for value in values}.values()]
     for where, value in waiting:
@@ -353,7 +353,7 @@ def sort_of(kind: type) -> Hashable:
 
 
 def names_of(options: Sequence[Any]) -> list[str]:
-    """The options as people read and type them, each spelled out in full if it would look like another."""
+    """Return the options as people read and type them, each spelled out in full if it would look like another."""
     names = list(map(named, options))
     if len(set(names)) == len(names):
         return names

@@ -6,12 +6,12 @@ plays the rule again from its start for each of them.
 
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 from traceback import extract_tb, walk_stack
 from types import FrameType
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from .._base.errors import GameError, TooBig, brief
 from .._base.result import workings
@@ -31,7 +31,7 @@ class RuleError(GameError):
     """A mistake in a rule."""
 
     def after(self, faces: Sequence[Face]) -> "RuleError":
-        """The same error, with the rolls that lead from the start to its state."""
+        """Return the same error, with the rolls that lead from the start to its state."""
         if not faces:
             return self
         rolls = ",".join(map(str, faces[-60:]))
@@ -53,7 +53,7 @@ def play_move(game: Game, record: Record, move: Move, rule: Rule | None = None) 
     """
     if not watchdog.awake:
         watchdog.wake()
-    begin(move, record, workings(game).habits)
+    begin(move, record, workings(game).policies)
     try:
         hash(state := record.state)
         copy = None
@@ -107,7 +107,7 @@ def replayed_until(game: Game, state: State, history: Iterable[Any]) -> tuple[Re
 
 
 def mistake(game: Game, record: Record, problem: str, place: Place | None = None) -> RuleError:
-    """An error that names the line, the state and this move's rolls."""
+    """Return an error that names the line, the state and this move's rolls."""
     faces = faces_in(record.history)
     rolled = (
         f", after rolling {','.join(map(str, faces[:12]))}{' and more' * (len(faces) > 12)}" if faces else ""
@@ -117,7 +117,7 @@ def mistake(game: Game, record: Record, problem: str, place: Place | None = None
 
 
 def place_of(error: BaseException) -> Place | None:
-    """The innermost line of the user's own code in a traceback."""
+    """Return the innermost line of the user's own code in a traceback."""
     if isinstance(error, PolicyError) and error.place:
         return error.place
     frames = extract_tb(error.__traceback__)
@@ -126,14 +126,14 @@ def place_of(error: BaseException) -> Place | None:
 
 
 def _last_line(game: Game, record: Record) -> Place | None:
-    """The line at which the rule returned."""
-    begin(replay := Scripted(history=record.history), Record(record.state), workings(game).habits)
+    """Return the line at which the rule returned."""
+    begin(replay := Scripted(history=record.history), Record(record.state), workings(game).policies)
     return source.last_return(partial(game.rule, copied(record.state), replay))
 
 
 def outside_state(game: Game, record: Record) -> RuleError:
-    """The error for a move that went differently when it was played again."""
-    who = "the rule or a policy" if workings(game).habits else "the rule"
+    """Return the error for a move that went differently when it was played again."""
+    who = "the rule or a policy" if workings(game).policies else "the rule"
     problem = (
         f"The same state and rolls gave two different results, so {who} uses its own randomness or "
         "something outside the state. Roll with move.roll, and keep all that changes in the state."
@@ -173,7 +173,7 @@ LONG = 50  # items in a list that seems to have grown with so many rolls
 _COLLECTIONS = (list, tuple, deque, dict, set, frozenset)
 
 
-class Throwing(Move):
+class EnumerableMove(Move):
     """A move that sees every roll, pool and deal alike: as all the results that it could have."""
 
     def __init__(self) -> None:
@@ -201,7 +201,7 @@ class Throwing(Move):
         return order
 
 
-class Branch(Throwing):
+class Branch(EnumerableMove):
     """One path through a move's tree of rolls and choices. Like an odometer, it is turned on to the next."""
 
     def __init__(self, guide: Guide | None = None) -> None:
@@ -315,3 +315,30 @@ def _items_in(collection: Any) -> int:
 def branches(game: Game, state: State, guide: Guide | None = None) -> Iterator[tuple[Branch, State | Ending]]:
     """Yield each branch of the move from a state, and where it leads. The Branch is reused: copy what you keep."""
     return Branch(guide).each(game, state)
+
+
+class Situation:
+    """A point within a move at which the rule waits. Those with equal keys have the same future, and are one node."""
+
+    __slots__ = ("decision", "key", "record")
+
+    def __init__(self, key: Hashable, record: Record, decision: Decision | None) -> None:
+        self.key, self.decision = key, decision  # there is a Decision if it waits for a free choice
+        # One way to it. The record has the move's whole history, but only what was counted in the last step.
+        self.record = record
+
+
+class Stepping(Protocol):
+    """Plays again the moves of a Model that was explored in steps. Every free choice is a Situation."""
+
+    def steps(
+        self, at: State | Situation, along: Sequence[Any] = ()
+    ) -> Iterator[tuple[Branch, State | Ending | Situation]]:
+        """Yield each branch of one step and where it leads, with every sequence of rolls kept apart.
+
+        The Branch is reused. From a decision, its path begins with the option taken. Given a history of the move
+        to go `along`, the branches begin with the one that it takes.
+        """
+
+    def place(self, situation: Situation) -> int | None:
+        """Return its place among the inner nodes, or None if that is not known. A decision always has one."""

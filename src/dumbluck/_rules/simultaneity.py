@@ -18,9 +18,8 @@ from .source import cite, signature
 from .tracing import Wait, along, results_in, trace, variable_of
 from .values import identity
 
-Pair = tuple[
-    State, list[Any]
-]  # a state, and the results of its move's waits as far as the first of two choices
+# A state, and the results of its move's waits as far as the first of two choices.
+Pair = tuple[State, list[Any]]
 
 
 def pairs_in(records: Iterable[Record]) -> Iterator[Pair]:
@@ -61,12 +60,13 @@ def question_of(decision: Decision | None) -> Hashable:
 
 
 def _are_rivals(first: Wait, second: Wait) -> bool:
-    """Whether these are choices of different seats, neither of which says what it sees."""
+    """Return whether these are choices of different seats, neither of which says what it sees."""
     one, two = first.taken, second.decision
     return bool(one and two and one.seat != two.seat and one.sees is two.sees is EVERYTHING)
 
 
 def _two_readings(game: Game, waits: Sequence[Wait]) -> GameError:
+    """Return the error that gives the `sees=` for each reading, in the rule's own names for its values."""
     *_, first, second = waits
     assert first.taken and second.decision
     one, two, last = first.taken.seat, second.decision.seat, len(waits) - 1

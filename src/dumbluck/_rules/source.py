@@ -51,7 +51,7 @@ def signature(function: Callable[..., Any], follow_wrapped: bool = True) -> insp
 
 
 def global_value(function: FunctionType, name: str) -> Any:
-    """A global or built-in as the function would find it. Only evaluating it completes a lazy import."""
+    """Return a global or built-in as the function would find it. Only evaluating it completes a lazy import."""
     return eval(_expression(name), function.__globals__)
 
 
@@ -127,17 +127,17 @@ _MOVE_METHODS = {"roll", "roll_pool", "draw", "deal", "shuffle", "choose", "coun
 
 
 def is_users(filename: str) -> bool:
-    """Whether a file is neither ours nor a library's. The built-in games count as users' code."""
+    """Return whether a file is neither ours nor a library's. The built-in games count as users' code."""
     return filename.startswith(str(_PACKAGE / "games")) or not filename.startswith(_LIBRARIES)
 
 
 def is_of_a_rule(filename: str) -> bool:
-    """Whether a file is a user's, or one of ours that wraps a user's rule. Both are read and rewritten alike."""
+    """Return whether a file is a user's, or one of ours that wraps a user's rule. Both are read and rewritten alike."""
     return is_users(filename) or filename.startswith(_NESTING)
 
 
 def cite(place: Place | None) -> str:
-    """'mygame.py, line 7 (`return left`): ', to go before a message."""
+    """Return such text as "mygame.py, line 7 (`return left`): ", to go before a message."""
     if place is None:
         return ""
     source = linecache.getline(*place).strip()[:100]
@@ -153,7 +153,7 @@ def codes_in(code: CodeType) -> list[CodeType]:
 
 
 def last_return(call: Callable[[], object]) -> Place | None:
-    """The line at which the user's code last returns, found by making the call under a tracer."""
+    """Return the line at which the user's code last returns, found by making the call under a tracer."""
     places: list[Place] = []
 
     def watch(frame: FrameType, event: str, value: object) -> Any:
@@ -181,7 +181,7 @@ class Use(NamedTuple):
 
 
 def outside_write(rule: Callable[..., Any]) -> Place | None:
-    """Where the rule assigns to a global or a closed-over variable."""
+    """Return where the rule assigns to a global or a closed-over variable."""
     for function, instruction, place, _ in _instructions(rule):
         shared = instruction.opname == "STORE_DEREF" and instruction.argval in function.__code__.co_freevars
         if shared or instruction.opname == "STORE_GLOBAL":
@@ -190,12 +190,12 @@ def outside_write(rule: Callable[..., Any]) -> Place | None:
 
 
 def random_draw(rule: Callable[..., Any]) -> Place | None:
-    """Where the rule reaches for a random generator."""
+    """Return where the rule reaches for a random generator."""
     return next((use.place for use in _instructions(rule) if any(map(_is_random, use.values))), None)
 
 
 def lost_shuffle(rule: Callable[..., Any], held: Iterable[object]) -> Place | None:
-    """Where the rule calls `move.shuffle` as it might `random.shuffle`, and so throws the order away.
+    """Return where the rule calls `move.shuffle` as it might `random.shuffle`, and so throws the order away.
 
     The methods of any classes that its state `held` are read too.
     """
@@ -213,17 +213,17 @@ def lost_shuffle(rule: Callable[..., Any], held: Iterable[object]) -> Place | No
 
 
 def written_names(rule: Callable[..., Any], method: str) -> tuple[str, ...]:
-    """The names that the rule's source spells out in calls such as `move.end("draw")`, reached or not."""
+    """Return the names that the rule's source spells out in calls such as `move.end("draw")`, reached or not."""
     return tuple(dict.fromkeys(text for text, is_whole in _labels(rule, method) if is_whole))
 
 
 def written_stems(rule: Callable[..., Any], method: str) -> tuple[str, ...]:
-    """How the other names in such calls begin: `seat` for `move.end("seat", key=n)`, and "" where any may come."""
+    """Return how the other names in such calls begin: `seat` for `move.end("seat", key=n)`, or "" for any."""
     return tuple(dict.fromkeys(text for text, is_whole in _labels(rule, method) if not is_whole))
 
 
 def _labels(rule: Callable[..., Any], method: str) -> Iterator[tuple[str, bool]]:
-    """For each name that a method of the move may be given: how it begins, and whether that is all of it."""
+    """Yield for each name that a method of the move may be given how it begins, and whether that is all of it."""
     functions = dict.fromkeys(function for function, _, _, _ in _instructions(rule))
     telling = _MOVE_METHODS - {function.__name__ for function in functions}  # a user's class may share some
     passed = {(id(rule), 1)}  # who is given the move, and as which argument
@@ -248,7 +248,7 @@ def _labels(rule: Callable[..., Any], method: str) -> Iterator[tuple[str, bool]]
 
 
 def written_sights(rule: Callable[..., Any], about: str | None, seat: int | None) -> list[ast.expr]:
-    """What the rule's source gives as `sees`, in each call that could be a choice with this wording and seat."""
+    """Return what the rule's source gives as `sees`, in each call that could be a choice with this wording and seat."""
 
     def may_be(given: ast.expr | None, value: object) -> bool:
         return given.value == value if isinstance(given, ast.Constant) else given is not None or value is None
@@ -280,7 +280,7 @@ def fingerprint(rule: Callable[..., Any]) -> list[object]:
 
 
 def written_words(rule: Callable[..., Any]) -> set[str]:
-    """The texts that the rule holds or can reach, but for the names of its counters and outcomes."""
+    """Return the texts that the rule holds or can reach, but for the names of its counters and outcomes."""
     found: list[object] = []
     for _, instruction, _, values in _instructions(rule):
         found += [instruction.argval] if instruction.opcode in dis.hasconst else values
@@ -292,7 +292,7 @@ def written_words(rule: Callable[..., Any]) -> set[str]:
 
 
 def _moves_in(tree: Definition, closed_over: tuple[str, ...], telling: set[str]) -> set[str]:
-    """What a function calls its move: something that it is handed, and treats as only a move is treated.
+    """Return what a function calls its move: something that it is handed, and treats as only a move is treated.
 
     A list's `count` and a match's `end` are called for a number, and a move's are not.
     """
@@ -312,7 +312,7 @@ def _moves_in(tree: Definition, closed_over: tuple[str, ...], telling: set[str])
 
 
 def _uses(node: ast.AST) -> list[tuple[str, str]]:
-    """The owner and the name of each method that is called here in the way that a move's would be."""
+    """Return the owner and the name of each method that is called here in the way that a move's would be."""
     match node:
         case ast.Expr(value):
             return _last_calls(value)
@@ -324,7 +324,7 @@ def _uses(node: ast.AST) -> list[tuple[str, str]]:
 
 
 def _last_calls(node: ast.expr) -> list[tuple[str, str]]:
-    """The method calls whose result may be the expression's own."""
+    """Return the method calls whose result may be the expression's own."""
     match node:
         case ast.IfExp():
             return _last_calls(node.body) + _last_calls(node.orelse)
@@ -354,7 +354,7 @@ def _is_random(value: object) -> bool:
 
 
 def _loaded(function: FunctionType, instruction: dis.Instruction) -> object:
-    """The module, global, closed-over value or default argument that an instruction fetches, if any."""
+    """Return the module, global, closed-over value or default argument that an instruction fetches, if any."""
     name, code = instruction.argval, function.__code__
     if instruction.opname == "IMPORT_NAME":
         return sys.modules.get(name)
@@ -372,7 +372,7 @@ def _loaded(function: FunctionType, instruction: dis.Instruction) -> object:
 
 
 def _within(value: object) -> list[object]:
-    """A value, and what it holds or wraps."""
+    """Return a value, and what it holds or wraps."""
     if isinstance(value, partial):
         return [value.func, *value.args, *value.keywords.values(), *_within(value.func)]
     if isinstance(value, MethodType):
@@ -387,7 +387,7 @@ def _within(value: object) -> list[object]:
 
 
 def _instructions(rule: Callable[..., Any]) -> Iterator[Use]:
-    """The bytecode of a user's rule, and of the user's functions and methods that it may call."""
+    """Yield the bytecode of a user's rule, and of the user's functions and methods that it may call."""
     functions: list[FunctionType] = []
     owners: dict[int, object] = {}  # the objects met so far: any attribute that is read may be one of theirs
 

@@ -67,6 +67,7 @@ class Copy:
                 )
 
     def _of(self, value: Any) -> Any:
+        """Return a part's copy. One that cannot change is its own copy, and one that was met before has one already."""
         kind: Any = type(value)
         if kind.__hash__ is not None and is_hashable(value):
             _check_frozen(kind)
@@ -140,7 +141,7 @@ class Cycle:
     _earlier: Any = None
 
     def closes(self, state: Any, moves: int) -> bool:
-        """Whether the state, which comes after so many such moves in a row, is known to have come before."""
+        """Return whether the state, which comes after so many such moves in a row, is known to have come before."""
         if moves > FIRST_MARK and state == self._earlier and identity(state) == identity(self._earlier):
             return spelled(state) == spelled(self._earlier)  # which shows fields with compare=False too
         if moves >= FIRST_MARK and not moves & (moves - 1):

@@ -22,7 +22,7 @@ from .._base.result import Forgetful, FrozenDict, Public, workings
 from .die import gathering_cuts
 from .game import Game, amended, objective_of, origin_of, plain
 from .move import Record, Scripted, State, any_option, at_random
-from .policy import Chooser, Decision, Pool, habit_for
+from .policy import Chooser, Decision, Pool, policy_for
 from .referee import RuleError, mistake, play_game, replayed_until
 from .sight import EVERYTHING
 from .simultaneity import Pair, check_order, pairs_in
@@ -34,7 +34,7 @@ WIN = "win"
 
 
 def winner(outcome: str | None) -> int | None:
-    """The seat that an outcome such as `seat_2` names."""
+    """Return the seat that an outcome such as `seat_2` names."""
     named = re.fullmatch(r"seat_(\d{1,9})", outcome or "")
     return int(named[1]) if named else None
 
@@ -47,13 +47,15 @@ class Peek(NamedTuple):
 
 
 class Seats(NamedTuple):
+    """Who sits at the table, and whose choices are still to be made."""
+
     size: int = 0  # 0 for a player alone
     free: tuple[int, ...] = ()  # those whose choices no policy fixes. A player alone is seat 1
     peeks: tuple[Peek, ...] = ()  # known once their best play is
     has_secrets: bool = False  # whether any of them chooses with `sees`
 
     def aims(self, game: Game) -> dict[int, str]:
-        """For each free seat: "win", or such as "minimize turns"."""
+        """Return what each free seat plays for: "win", or such as "minimize turns"."""
         if not (objective := objective_of(game)) or self.size > 2:
             return dict.fromkeys(self.free, WIN)
         verbs = ("maximize", "minimize") if game.maximize else ("minimize", "maximize")
@@ -64,15 +66,17 @@ ALONE = Seats()
 
 
 def alone_in(game: Game, seat: int) -> Game:
-    """A game for one player, as that seat of a match plays it: by its own policy, if it has one."""
-    habits = workings(game).habits
-    if not any(habits):
+    """Return a game for one player, as that seat of a match plays it: by its own policy, if it has one."""
+    policies = workings(game).policies
+    if not any(policies):
         return game
-    return amended(game, habits=FrozenDict({None: habit} if (habit := habit_for(habits, seat)) else {}))
+    return amended(
+        game, policies=FrozenDict({None: policy} if (policy := policy_for(policies, seat)) else {})
+    )
 
 
 def seat_count(game: Game, named: Collection[int]) -> int:
-    """The size of a table at which these seats are known, with any that the `players` setting adds. 0 if none is."""
+    """Return the size of a table that has these seats, and any that the `players` setting adds; 0 if none."""
     players = game.settings.get("players")
     return max(*named, 2, players if type(players) is int else 0) if named else 0
 
@@ -92,7 +96,7 @@ def check_choosers(game: Game, size: int, choosers: Mapping[int | None, Decision
 
 
 def is_users_own(game: Game) -> bool:
-    """Whether the rule is a user's, rather than a board's or a built-in game's."""
+    """Return whether the rule is a user's, rather than a board's or a built-in game's."""
     base = plain(game)
     base = workings(base).solo or base
     return not base.board and bool(workings(base).inputs or not workings(base).id)
@@ -199,12 +203,12 @@ class GameInfo(Forgetful):
         return {seat for seat in (*self.choosers, *map(winner, self.endings)) if seat is not None}
 
     def may_count(self, pattern: str) -> bool:
-        """Whether a counter that is not known may yet fit this name, in which `*` stands for any text."""
+        """Return whether a counter that is not known may yet fit this name, in which `*` stands for any text."""
         head, wild, _ = pattern.partition("*")
         return any(head.startswith(stem) or (wild and stem.startswith(head)) for stem in self._stems)
 
     def may_end(self, outcome: str) -> bool:
-        """Whether the rule may come to this outcome, though it has not been seen to."""
+        """Return whether the rule may come to this outcome, though it has not been seen to."""
         stems = () if self.proven else written_stems(plain(self.game).rule, "end")
         return outcome in self.outcomes or outcome.startswith(stems)
 
@@ -226,7 +230,7 @@ class GameInfo(Forgetful):
         return stems if all(name in declared or name.startswith(stems) for name in self.fired) else ("",)
 
     def with_played(self, fired: Iterable[str], endings: Iterable[str | None]) -> "GameInfo":
-        """The same, with what a simulation has come to."""
+        """Return the same facts, with the counters and endings that a simulation has come to."""
         if self.proven:
             return self
         counters, ended = (*self.fired, *sorted(fired)), (*self.endings, *sorted(filter(None, endings)))
@@ -239,7 +243,7 @@ class _Informed(Protocol):
 
 
 def info_of(answer: Public[_Informed]) -> GameInfo:
-    """What a result knows of its game."""
+    """Return what a result knows of its game."""
     return workings(answer).info
 
 
@@ -258,11 +262,11 @@ def once_per_game(work_out: Callable[[Game], T]) -> Callable[[Game], T]:
 
 @once_per_game
 def unrestricted(game: Game) -> Game:
-    """The game from its usual start, with every choice free. A position or a policy may hide a seat or a state."""
+    """Return the game from its usual start, with every choice free. A position or a policy may hide a seat."""
     game = plain(game)
-    if not (workings(game).habits or game.start != origin_of(game)):
+    if not (workings(game).policies or game.start != origin_of(game)):
         return game
-    return amended(replace(game, start=origin_of(game)), habits=FrozenDict(), position=None)
+    return amended(replace(game, start=origin_of(game)), policies=FrozenDict(), position=None)
 
 
 def trial_moves(
@@ -285,6 +289,7 @@ def trial_moves(
 
 
 def _sampled(game: Game, longest: int) -> GameInfo:
+    """Return the facts that trial games show, each game being given up after so many moves."""
     choosers: dict[int | None, Decision | None] = {}
     fired, endings, visited = dict[str, object](), dict[str | None, None](), list[State]()
     games, mistake, at_will = 0, None, any_option(0)
@@ -318,19 +323,19 @@ def _sampled(game: Game, longest: int) -> GameInfo:
 
 @once_per_game
 def survey(game: Game) -> GameInfo:
-    """What is declared, and what a few trial games come to. A mistake in the rule is left for the real work to meet."""
+    """Return what is declared, and what a few trial games come to. A mistake in the rule is kept, not raised."""
     return _sampled(game, LONGEST_TRIAL)
 
 
 def has_seats(game: Game) -> bool:
-    """Whether the rule's source or trial games show seats. If they do not, a Model or a simulation still may."""
+    """Return whether the rule's source or trial games show seats. If they do not, a Model or a simulation still may."""
     if (game := plain(game)).board:
         return False
     return GameInfo(game).declares_seats or any(survey(own).named_seats for own in (game, unrestricted(game)))
 
 
 def simulation_size(game: Game) -> tuple[float, bool]:
-    """About how many moves a simulated game lasts, or infinity if none may end; and whether it needs a policy."""
+    """Return about how many moves a game lasts, or infinity if none may end; and whether it needs a policy."""
     info = survey(game)
     if not (info.trial.finishes or info.choosers):
         info = _sampled(game, 10 * LONGEST_TRIAL)

@@ -39,9 +39,8 @@ class Wait(NamedTuple):
         return (self.stack[-1][0].co_filename, _position(self.stack[-1])[0]) if self.stack else None
 
 
-Picker = Callable[
-    [Sequence[Wait]], Any
-]  # gives the result of the last of these waits, or raises an Interruption
+# Gives the result of the last of these waits, or raises an Interruption.
+Picker = Callable[[Sequence[Wait]], Any]
 
 
 def trace(game: Game, state: State, pick: Picker) -> list[Wait]:

@@ -22,7 +22,7 @@ TABLES = frozenset({dict, Counter, defaultdict, OrderedDict})
 
 
 def identity(value: Any, every_field: bool = False) -> Hashable:
-    """A key that two values share only if they are equal and of the same types throughout.
+    """Return a key that two values share only if they are equal and of the same types throughout.
 
     A state that can be changed in place has one too, made of all that a rule can see in it: a dict's order, and
     `every_field` of its dataclasses, even those with compare=False.
@@ -96,7 +96,7 @@ T = TypeVar("T")
 
 
 def in_fixed_order(members: Iterable[T]) -> tuple[T, ...]:
-    """As they come, unless they are a set with no order of its own."""
+    """Return the members as they come, or sorted by their text if they are a set with no order of its own."""
     if type(members) is list or type(members) is tuple or not _is_unordered(members):
         return tuple(members)
     return tuple(sorted(members, key=spelled))
@@ -107,7 +107,7 @@ def _is_unordered(value: object) -> bool:
 
 
 def spelled(value: object) -> str:
-    """Like `repr`, but with the members of every set inside it sorted."""
+    """Return a value's `repr`, but with the members of every set inside it sorted."""
     if isinstance(value, Set):
         return f"{type(value).__name__}({{{', '.join(sorted(map(spelled, value)))}}})"
     if "{" not in (text := repr(value)):
@@ -154,7 +154,7 @@ def _fraction(amount: Any) -> Amount | None:
 
 
 def parts_for(amounts: Iterable[Amount], name: str) -> int:
-    """The fewest parts to the unit in which all these are whole."""
+    """Return the fewest parts to the unit in which all these are whole."""
     if (parts := math.lcm(*{amount.denominator for amount in amounts})) > LARGEST_COUNT:
         raise GameError(
             f"The fractions that {brief(name)} counts have no common unit to add them in. Round them."

@@ -46,7 +46,7 @@ _limit = math.inf  # seconds
 _verdicts: list[GameError] = []  # for the main thread to raise
 
 
-class Call(NamedTuple):
+class OpenCall(NamedTuple):
     """A call of a user's function that has been under way at every look since `began`."""
 
     began: float
@@ -82,12 +82,16 @@ def mind(code: CodeType) -> None:
         monitoring = sys.monitoring
         if not monitoring.get_tool(_TOOL):
             monitoring.use_tool_id(_TOOL, "dumbluck")
-            monitoring.register_callback(_TOOL, monitoring.events.JUMP, partial(_jumped, Watch(), count(1)))
+            monitoring.register_callback(
+                _TOOL, monitoring.events.JUMP, partial(_jumped, ThreadSampler(), count(1))
+            )
         for inner in codes_in(code):
             monitoring.set_local_events(_TOOL, inner, monitoring.events.JUMP)
 
 
-def _jumped(watch: "Watch", passes: Iterator[int], code: CodeType, source: int, target: int) -> object:
+def _jumped(
+    watch: "ThreadSampler", passes: Iterator[int], code: CodeType, source: int, target: int
+) -> object:
     """Look at the stack now and then, at the backward jump of a `while`. Other jumps stop being monitored."""
     if target > source or code.co_code[target] == dis.opmap["FOR_ITER"]:
         return sys.monitoring.DISABLE  # type: ignore[attr-defined, unused-ignore]
@@ -107,9 +111,9 @@ if hasattr(os, "register_at_fork"):
 
 def _watch() -> None:
     """Look at every thread that is inside this package, until none is."""
-    watches: dict[int, Watch] = {}
+    watches: dict[int, ThreadSampler] = {}
     while stacks := _stacks():
-        watches = {thread: watches.get(thread) or Watch() for thread in stacks}
+        watches = {thread: watches.get(thread) or ThreadSampler() for thread in stacks}
         for thread, watch in watches.items():
             try:
                 watch.look(stacks.pop(thread))
@@ -124,7 +128,7 @@ def _watch() -> None:
 
 
 def _stacks() -> dict[int, list[FrameType]]:
-    """The frames, innermost first, of each other thread that is inside this package."""
+    """Return the frames, innermost first, of each other thread that is inside this package."""
     collecting = gc.isenabled()
     gc.disable()  # before Python 3.11.9, a collection within this call can deadlock
     try:
@@ -143,16 +147,16 @@ def _stacks() -> dict[int, list[FrameType]]:
     }
 
 
-class Watch:
+class ThreadSampler:
     """Follows one thread from look to look."""
 
     def __init__(self) -> None:
-        self._calls: dict[FrameType, Call] = {}
+        self._calls: dict[FrameType, OpenCall] = {}
         self._named: set[Place] = set()
         self._clocks, self._busy = (time.monotonic(), time.process_time()), 0.0
 
     def _busy_seconds(self) -> float:
-        """How long the process has been at work since this watch began."""
+        """Return how long the process has been at work since this watch began."""
         before, self._clocks = self._clocks, (time.monotonic(), time.process_time())
         passed, worked = (now - then for now, then in zip(self._clocks, before, strict=True))
         self._busy += passed if worked > IDLE * passed else 0
@@ -161,7 +165,7 @@ class Watch:
     def look(self, stack: list[FrameType]) -> None:
         """Warn of a loop that has gone on too long. Raise GameError if it is to be stopped."""
         now = self._busy_seconds()
-        self._calls = {frame: self._calls.get(frame) or Call(now, set()) for frame in _users_calls(stack)}
+        self._calls = {frame: self._calls.get(frame) or OpenCall(now, set()) for frame in _users_calls(stack)}
         for frame, call in self._calls.items():
             call.lines.add(frame.f_lineno or frame.f_code.co_firstlineno)
         for frame, (began, lines) in self._calls.items():
@@ -170,6 +174,7 @@ class Watch:
         return None
 
     def _report(self, place: Place, seconds: float, stop: bool) -> None:
+        """Warn of a loop once, or raise a GameError if it is to `stop`."""
         remedy = "Check that something in it changes what it waits for, or rolls again."
         problem = (
             f"The loop at line {place[1]} has run for {seconds:.0f} seconds, and may never end. {remedy}"
@@ -199,7 +204,7 @@ def _users_calls(stack: list[FrameType]) -> list[FrameType]:
 
 
 def _loop_around(frame: FrameType, lines: set[int]) -> Place | None:
-    """The loop that holds all these lines: the innermost `while`, or else the outermost of any kind."""
+    """Return the loop that holds all these lines: the innermost `while`, or else the outermost of any kind."""
     file = frame.f_code.co_filename
     try:
         tree = parsed("".join(linecache.getlines(file, frame.f_globals)))

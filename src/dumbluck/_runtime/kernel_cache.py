@@ -29,6 +29,8 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
 
 
 class Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache of one function, with checked files, and with every failure taken as a miss."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()

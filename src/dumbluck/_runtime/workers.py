@@ -50,7 +50,7 @@ def _in_order(
 
 
 @dataclass(frozen=True)
-class Crew:
+class Executor:
     """Who does the work: so many local workers (all cores by default), or a Dask client or address."""
 
     workers: int | None = None
@@ -79,7 +79,7 @@ class Crew:
 def side_by_side(jobs: Iterable[Callable[[], object]], pays: bool = True) -> None:
     """Do jobs that let go of the GIL, two at a time if that `pays`: they wait on memory, and more would add to it."""
     ready = [partial(copy_context().run, job) for job in jobs]
-    list(Crew(2).map(call, ready, threads=True) if pays else map(call, ready))
+    list(Executor(2).map(call, ready, threads=True) if pays else map(call, ready))
 
 
 def pipelined(items: Iterator[T], ahead: int) -> Iterator[T]:
@@ -148,6 +148,7 @@ def _leave_with_parent(lifeline: Any) -> None:
 
 @contextmanager
 def _process_pool(workers: int, sent: Any = None) -> Iterator[Any]:
+    """Give a pool of processes, each of which is `sent` the job once. They are killed when the block ends."""
     from multiprocessing import Pipe
 
     import loky  # unlike multiprocessing, it neither forks threads nor runs the user's script again
@@ -195,6 +196,7 @@ DESERTED_SECONDS = 20  # how long to wait for a worker when there is none
 
 
 def _cluster_map(cluster: Any, job: Callable[[T], R], tasks: Iterable[T], batch: int) -> Iterator[R]:
+    """Yield `job(task)` for each task, in order, from a Dask cluster that takes a `batch` at a time."""
     import cloudpickle
 
     with _client(cluster) as client, warnings.catch_warnings():

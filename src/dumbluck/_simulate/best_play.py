@@ -17,12 +17,11 @@ class BestPlayEngine(Engine):
 
     def __init__(self, best: BestValues | Induction) -> None:
         self.best, width = best, best.space.mean_branches
-        self.chunk, self.steps = (
-            max(1, int(BRANCHES_AT_A_TIME / width)),
-            150 * width + CALLS * best.space.shares_choices,
-        )
+        self.chunk = max(1, int(BRANCHES_AT_A_TIME / width))
+        self.steps = 150 * width + CALLS * best.space.shares_choices
 
     def rows(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Rows:
+        """Play all the games a move at a time, dropping each as it ends or sticks."""
         space, rng = self.best.space, np.random.default_rng(seed)
         effects = space.tables.effects
         amounts = np.array([effects.column(name) for name in counters], np.int64).reshape(-1, effects.size).T

@@ -26,10 +26,10 @@ ENDLESS = UNFINISHED - 1  # the outcome of a game that has come round to a state
 
 
 class CompiledEngine(Engine):
-    """Raises NotCompilable when it is built, or later, if a move turns out to need Python."""
+    """Plays the compiled rule. It raises NotCompilable, now or later, if a move turns out to need Python."""
 
     def __init__(self, game: Game) -> None:
-        self.program = Program(game, Games)
+        self.program = Program(game, GameLoop)
         self._audit(sorted(self._audit(())))
         trial, _ = self._games(np.random.SeedSequence(0), LARGEST_CHUNK // TRIALS, ())
         trial.work, trial.lengths = trial.work // TRIALS, np.zeros(trial.games, np.int64)
@@ -40,6 +40,7 @@ class CompiledEngine(Engine):
         self.chunk, self.steps = min(max(1, int(trial.played / share)), LARGEST_CHUNK), 20 * heft
 
     def rows(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Rows:
+        """Run the driver until all the games are played, and add up the labels that name each counter."""
         batch, names = self._games(seed, games, counters)
         batch.lengths = np.zeros(games * (MOVES in counters), np.int64)
         while batch.played < games:
@@ -60,7 +61,7 @@ class CompiledEngine(Engine):
         endings = self._endings(np.maximum(batch.outcomes, UNFINISHED, out=batch.outcomes), batch.keys)
         return Rows(counts, *endings, fractional, limited=limited, fired=self._fired(batch))
 
-    def _fired(self, batch: "Games") -> frozenset[str]:
+    def _fired(self, batch: "GameLoop") -> frozenset[str]:
         """Return the counters that a batch of games counted."""
         labels, move = self.program.labels, batch.move
         taken = move.met_keys != 0
@@ -70,7 +71,7 @@ class CompiledEngine(Engine):
 
     def _games(
         self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]
-    ) -> tuple["Games", list[tuple[str, int]]]:
+    ) -> tuple["GameLoop", list[tuple[str, int]]]:
         """Return games ready to play, and for each column of their totals its counter and parts to the unit."""
         watched = [
             (place, key, name)
@@ -79,7 +80,7 @@ class CompiledEngine(Engine):
             if (key := label.key_in(name)) is not None
         ]
         keyed, labels = [(place, key) for place, key, _ in watched if key], len(self.program.labels)
-        batch = Games(self.program.width, games, len(watched))
+        batch = GameLoop(self.program.width, games, len(watched))
         batch.work, move = WORK_AT_A_TIME // self.program.heft, batch.move
         batch.start[:] = move.after[:] = self.program.start
         batch.sources[:] = [labels + keyed.index((place, key)) if key else place for place, key, _ in watched]
@@ -140,7 +141,7 @@ def _numbered(values: Array) -> tuple[Array, Array]:
     return np.unique(values, return_inverse=True)
 
 
-class Games(Shared):
+class GameLoop(Shared):
     """The driver that plays games one after another. `run` is compiled, and goes on from wherever it last stopped."""
 
     def __init__(self, width: int, games: int = 0, watched: int = 0) -> None:
@@ -191,6 +192,7 @@ class Games(Shared):
         return False
 
     def _record(self) -> None:
+        """Write down the game that is over, and set up the next."""
         move, game = self.move, self.played
         self.outcomes[game] = move.outcome if move.ended else ENDLESS if self.moves_left < 0 else UNFINISHED
         self.keys[game], self.endless = move.key, self.endless + (self.moves_left < 0)

@@ -21,7 +21,10 @@ class MatchEngine(Engine):
     """
 
     def __init__(self, engines: Sequence[Engine], objective: str, counted: bool, race: bool) -> None:
-        """The objective is a counter if `counted`, or else an outcome. In a `race`, the lowest total wins."""
+        """Take an engine for each seat.
+
+        The objective is a counter if `counted`, or else an outcome. In a `race`, the lowest total wins.
+        """
         self.engines, self.objective, self.counted, self.race = engines, objective, counted, race
         self.chunk = max(min(engine.chunk for engine in self.engines) // len(engines), 100)
         self.threads = all(engine.threads for engine in self.engines)
@@ -43,6 +46,7 @@ class MatchEngine(Engine):
         return marks
 
     def tally(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Tally:
+        """Play each seat's games, and compare their totals match by match. In a race the earlier seat wins a tie."""
         best, worst = np.full(games, NO_TOTAL), np.full(games, ~NO_TOTAL)
         winner, together = np.zeros(games, np.int64), np.zeros(games, np.int64)  # winner 0 is a tie
         seeds = zip(self.engines, seed.spawn(len(self.engines)), strict=True)
@@ -79,6 +83,7 @@ class SeriesEngine(Engine):
         self.chunk, self.steps, self.threads = max(one.chunk // games, 1), one.steps, one.threads
 
     def rows(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Rows:
+        """Play so many series, each as the sum of its own share of the base engine's games."""
         pieces = list(self._pieces(seed, games, counters))
         parts = {name: math.lcm(*(rows.fractional.get(name, 1) for rows in pieces)) for name in counters}
         counts = {

@@ -22,8 +22,8 @@ from .._base.result import FrozenDict
 from .._rules.referee import RuleError
 from .._rules.values import Amount, shown
 from .._runtime.kernel import Array
-from .._runtime.workers import Crew
-from .._solve.distribution.totals import Chances, Distribution, Totals
+from .._runtime.workers import Executor
+from .._solve.distribution.totals import Distribution, PmfTable, Totals
 
 UNFINISHED = -1
 MOVE_LIMIT = 1_000_000  # for games with no Chain, where a stuck game cannot be told from a long one
@@ -145,12 +145,16 @@ def game_count(games: object) -> int:
     return whole(games, "The number of games", 1, MOST_GAMES)
 
 
-def chunks(crew: Crew, job: Job[R], engine: Engine, games: int, seed: int, done: int = 0) -> Iterator[R]:
+def chunks(
+    executor: Executor, job: Job[R], engine: Engine, games: int, seed: int, done: int = 0
+) -> Iterator[R]:
     """Yield `job(seed, games)` for each chunk of games, in order, but for the first so many that are `done`."""
     size = engine.chunk
     play = partial(_chunk, job, seed, size, games)
     try:
-        for result in crew.map(play, range(done, -(-games // size)), engine.threads, batch=CHUNKS_PER_TASK):
+        for result in executor.map(
+            play, range(done, -(-games // size)), engine.threads, batch=CHUNKS_PER_TASK
+        ):
             yield result
             done += 1
             tick("Playing games", min(done * size, games), games)
@@ -169,6 +173,8 @@ Z95 = 1.959963984540054
 
 
 class PlayedTotals(Totals):
+    """A counter's figures from the number of games that had each value."""
+
     def __init__(self, name: str, counts: Mapping[Amount, int]) -> None:
         self.name, self.counts = name, FrozenDict(sorted(counts.items()))
 
@@ -189,9 +195,9 @@ class PlayedTotals(Totals):
     def support(self) -> tuple[float, float]:
         return shown(min(self.counts)), shown(max(self.counts))
 
-    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> Chances:
+    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> PmfTable:
         games = np.array(list(self.counts.values()))
-        return Chances(np.array(list(map(shown, self.counts))), games / games.sum(), 0.0, math.inf)
+        return PmfTable(np.array(list(map(shown, self.counts))), games / games.sum(), 0.0, math.inf)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -206,7 +212,7 @@ class SampledDistribution(Distribution):
         return FrozenDict({shown(value): games for value, games in self._workings.counts.items()})
 
     def mean_error(self) -> float | None:
-        """The standard error of the mean, or None after a single game."""
+        """Return the standard error of the mean, or None after a single game."""
         games = sum(self.counts.values())
         return math.sqrt(self.var() / (games - 1)) if games > 1 else None
 

@@ -31,7 +31,7 @@ from .._rules.move import (
     interrupt,
     never_ends,
 )
-from .._rules.policy import Habit, Offer, Picked, Pool, faces_in
+from .._rules.policy import Offer, Picked, Policy, Pool, faces_in
 from .._rules.referee import play_move
 from .._rules.sight import EVERYTHING
 from .._rules.state import Cycle, as_offered
@@ -61,7 +61,7 @@ class LiveOffer:
         interrupt()
 
 
-class RandomMove(Scripted):
+class FastRandomMove(Scripted):
     """The Move that goes at random, with a short way through the commonest calls. All else is left to `Scripted`."""
 
     def __init__(self, seed: int, trusted: bool = False) -> None:
@@ -109,21 +109,23 @@ class RandomMove(Scripted):
     @cached_property
     def _is_watched(self) -> bool:
         """Whether a policy may read the history, which must then be just what every other Move would write."""
-        return any(habit.decide for habit in self._habits.values())
+        return any(policy.decide for policy in self._policies.values())
 
     def _offer(self, options: tuple[Any, ...], about: str | None, seat: int | None) -> Offer:
         if self._trusted and self._record.sees is EVERYTHING:
             return cast(Offer, LiveOffer(as_offered(options), about, seat, self._record))
         return super()._offer(options, about, seat)
 
-    def _follow(self, habit: Habit, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
-        if habit.decide:
-            return super()._follow(habit, options, about, seat)
+    def _follow(self, policy: Policy, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
+        if policy.decide:
+            return super()._follow(policy, options, about, seat)
         self._record.history.append(Picked(place := int(self._uniform() * len(options))))
         return place
 
 
 class Played(NamedTuple):
+    """One game's totals, and how it ended."""
+
     counts: dict[str, Amount]
     ending: Ending | None  # None if the game is unfinished
     limited: bool = False  # whether it was stopped at the limit on moves, rather than proven endless
@@ -139,7 +141,7 @@ def play_out(game: Game, move: Move, limit: int, trusted: bool = False) -> Playe
     record, rule, cycle = Record(state := game.start), game.rule, Cycle()
     if not watchdog.awake:
         watchdog.wake()
-    begin(move, record, workings(game).habits)
+    begin(move, record, workings(game).policies)
     history, calm = record.history, 0
     for moves in range(1, limit + 1):
         record.state = state
@@ -156,7 +158,9 @@ def play_out(game: Game, move: Move, limit: int, trusted: bool = False) -> Playe
     return Played(record.counts, None, limited=True)
 
 
-class Interpreted(Engine):
+class PythonEngine(Engine):
+    """Plays the user's own function, in worker processes."""
+
     steps = 2500
     threads = False
 
@@ -167,15 +171,16 @@ class Interpreted(Engine):
     def _play(self, seed: int, games: int) -> list[Played]:
         """Return so many games. If trusting the rule goes wrong, the same games are played again with every check."""
         if (proof := Containment(self.game)).proven:
-            move, played = RandomMove(seed, trusted=True), None
+            move, played = FastRandomMove(seed, trusted=True), None
             with suppress(Exception, SystemExit, Interruption):
                 played = [play_out(self.game, move, MOVE_LIMIT, trusted=True) for _ in range(games)]
             if proof.caches_hold() and played:
                 return played
-        move = RandomMove(seed)
+        move = FastRandomMove(seed)
         return [play_out(self.game, move, MOVE_LIMIT) for _ in range(games)]
 
     def rows(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Rows:
+        """Play the games one by one, and turn their totals into columns of whole parts."""
         totals, ends, limited, moves = zip(
             *self._play(int.from_bytes(seed.generate_state(4).tobytes()), games), strict=True
         )
@@ -191,8 +196,6 @@ class Interpreted(Engine):
             }
         except OverflowError:
             raise GameError("A counter passed 9e18 in one game. Count in larger units.") from None
-        fractional, fired = (
-            {name: own for name, own in parts.items() if own > 1},
-            frozenset[str]().union(*totals),
-        )
+        fractional = {name: own for name, own in parts.items() if own > 1}
+        fired = frozenset[str]().union(*totals)
         return Rows(counts, np.array(ending), tuple(endings), fractional, np.array(limited), fired)

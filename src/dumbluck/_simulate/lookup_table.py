@@ -28,7 +28,7 @@ import numpy as np
 from .._graph.chain import Chain, row_starts, spans
 from .._runtime.kernel import Array, compiled
 from .engine import Engine, Rows, Tally, histogram, tally_of
-from .walker import endings_of
+from .inverse_transform import endings_of
 
 ROOMY = 2**20  # cells that a table may take to play several moves at once
 MOST_CELLS = 2**24
@@ -49,6 +49,8 @@ class Runs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RunTable:
+    """A row of `width` cells for each node. A cell is a run of moves, which one lookup plays."""
+
     width: int
     runs: Runs  # one per cell, rows of endings included
     threshold: Array | None = None  # for the alias method: draws from here up take `alias` instead
@@ -311,6 +313,7 @@ class TableEngine(Engine):
         return Rows(counts, endings_of(self.chain, node), self.chain.endings, self.chain.effects.fractional)
 
     def tally(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Tally:
+        """Count the games straight from their words, where every field allows, which spares unpacking them."""
         layouts = self._layouts(counters)
         if self.chain.leaks or not all(map(self._is_plain, layouts)):
             return tally_of(self.rows(seed, games, counters))
@@ -378,6 +381,7 @@ class TableEngine(Engine):
         yield fields
 
     def _layout(self, fields: list[tuple[list[Side], Array, int]]) -> WordLayout:
+        """Return the word that has these fields, widened into any spare bits, and what each cell adds to it."""
         table, needed = self.table, [bits for _, _, bits in fields]
         spare = (64 - self.row_bits - sum(needed)) // max(len(fields), 1)
         widths = np.array([max(bits, min(bits + spare, WIDEST)) for bits in needed], np.uint64)

@@ -149,6 +149,7 @@ class _Sink(io.RawIOBase):
 
 
 def _write_parquet(file: BinaryIO, headings: list[str], batches: Iterator["RecordBatch"]) -> None:
+    """Write the batches as one Parquet file. An error of the disk's is raised once the writer has stopped."""
     from arro3.core import RecordBatchReader
     from arro3.io import write_parquet
 

@@ -20,7 +20,7 @@ from .._graph.shortest_paths import bellman_ford
 from .._runtime.kernel import Array
 from . import edge_sums
 from .distribution import levels
-from .distribution.totals import TINY, Chances, too_small
+from .distribution.totals import TINY, PmfTable, too_small
 from .evaluator import Evaluator, Sum, once_per_sum
 from .linear.rational import GUARD, NoFraction, Rational, Refinement, to_nine_digits
 from .linear.solver import Solver, finite
@@ -67,20 +67,20 @@ class AbsorbingChain(Evaluator):
         return np.append(totals, np.zeros(len(chain.endings)))
 
     @cached_property
-    def hope(self) -> Array:
+    def absorption(self) -> Array:
         """The chance of finishing from each node."""
         chain = self.chain
         if not chain.leaks:
             return np.ones(chain.nodes)
         ends = chain.is_finish.astype(float)
-        hope: Array = np.minimum(self.ahead(ends[chain.target]) + ends, 1.0)
-        return hope
+        absorption: Array = np.minimum(self.ahead(ends[chain.target]) + ends, 1.0)
+        return absorption
 
     @cached_property
     def chance(self) -> float:
-        if self.hope[0] < TINY:
+        if self.absorption[0] < TINY:
             raise too_small()
-        return float(self.hope[0])
+        return float(self.absorption[0])
 
     @cached_property
     def visits(self) -> Array:
@@ -90,7 +90,7 @@ class AbsorbingChain(Evaluator):
     @cached_property
     def _favour(self) -> Array:
         """How much likelier a finish is from each node than from the start."""
-        return self.hope / self.chance if self.chain.leaks else self.hope
+        return self.absorption / self.chance if self.chain.leaks else self.absorption
 
     @cached_property
     def uses(self) -> Array:
@@ -168,18 +168,19 @@ class AbsorbingChain(Evaluator):
         rare = 1 - math.floor(math.log2(self.chance))
         fine = max(bits, 0) + rare + GUARD + math.ceil(math.log2(self.moves) + math.log2(np.abs(adds).max()))
         ends = chain.is_finish.astype(int).astype(object)
-        hope = refinement.ahead(ends[chain.target], fine) + (ends << fine)
+        absorption = refinement.ahead(ends[chain.target], fine) + (ends << fine)
         return int(
-            (refinement.ahead(amount * hope[chain.target], bits + rare - fine)[0] << fine - rare) // hope[0]
+            (refinement.ahead(amount * absorption[chain.target], bits + rare - fine)[0] << fine - rare)
+            // absorption[0]
         )
 
     # Variances
 
     def _to_come(self, effect: Array, adds: Array) -> Array:
         """Return each node's mean still to be added in a game that finishes, if edge e adds `adds[effect[e]]` >= 0."""
-        gains = edge_sums.gains(self.chain.rows, effect, self.hope, adds)
+        gains = edge_sums.gains(self.chain.rows, effect, self.absorption, adds)
         totals = np.append(self.solver.ahead(gains), np.zeros(len(self.chain.endings)))
-        return np.divide(totals, self.hope, out=totals, where=self.hope > 0)
+        return np.divide(totals, self.absorption, out=totals, where=self.absorption > 0)
 
     def _forecast(self, total: Sum) -> tuple[Array, float]:
         """Return each node's mean still to come, and the start's mean of gains and losses alike."""
@@ -192,7 +193,7 @@ class AbsorbingChain(Evaluator):
     @once_per_sum
     def swing(self, total: Sum) -> float:
         chain = self.chain
-        counts = chain.with_edges(self.hope[chain.target] > 0) if chain.leaks else chain
+        counts = chain.with_edges(self.absorption[chain.target] > 0) if chain.leaks else chain
         return swing(counts.source, counts.target, total.column[counts.effect], self._forecast(total)[0])
 
     @once_per_sum
@@ -247,19 +248,19 @@ class AbsorbingChain(Evaluator):
             most = most if higher == most else math.inf
         return least, most
 
-    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> Chances:
+    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> PmfTable:
         if not (total.falls or self._rises_within_reach(total, upto)):
-            return Chances(np.zeros(1, np.int64), np.ones(1), 0.0, math.inf)
+            return PmfTable(np.zeros(1, np.int64), np.ones(1), 0.0, math.inf)
         games = self
         while True:  # the games that a question's window loses must be few even beside the table's far ends
             lost = games.lost  # this also refuses games that are too rare for a float
-            asked = total.name, games.chain, games.hope, total.column[games.chain.effect], tail, upto
+            asked = total.name, games.chain, games.absorption, total.column[games.chain.effect], tail, upto
             table = levels.tabulate_signed(*asked, downto) if total.falls else levels.tabulate(*asked)
             if not games.widen or lost <= 1e-10 * self._faintest(total, table):
                 return table
             games = games.wider
 
-    def _faintest(self, total: Sum, table: Chances) -> float:
+    def _faintest(self, total: Sum, table: PmfTable) -> float:
         """Return the smallest chance that a table speaks of."""
         least, most = self.support(total)
         top = table.chances[-1] if not table.tail and table.values[-1] == most else table.tail
@@ -282,7 +283,7 @@ class AbsorbingChain(Evaluator):
     # Questions
 
     def given(self, question: Question, window: int = 128) -> "AbsorbingChain | None":
-        """The product with the question's automaton, its window doubled until the games that leave are negligible."""
+        """Return the product with the question's automaton. Its window doubles until a negligible share leaves it."""
         while True:
             paired, possible = product_with_automaton(self.chain, question, window)
             places = np.arange(len(paired.endings))
@@ -291,7 +292,7 @@ class AbsorbingChain(Evaluator):
                 return AbsorbingChain(found) if found else None
             if found and (leaving := _ending_in(paired, places == places[-1])):
                 widen = partial(self._widened, question, 2 * window)
-                games = AbsorbingChain(found, float(AbsorbingChain(leaving).hope[0]), widen)
+                games = AbsorbingChain(found, float(AbsorbingChain(leaving).absorption[0]), widen)
                 if games.lost <= NEGLIGIBLE:
                     return games
             window *= 2
@@ -340,5 +341,5 @@ def _extremes(chain: Chain, total: Sum) -> tuple[float, float]:
 
 def _ending_in(chain: Chain, wanted: Array) -> Chain | None:
     """Return the Chain in which only the `wanted` endings count, or None if the start leads to none of them."""
-    hopeful = reachability.can_end(chain, wanted)
-    return chain.with_nodes(hopeful) if hopeful[0] else None
+    can_finish = reachability.can_end(chain, wanted)
+    return chain.with_nodes(can_finish) if can_finish[0] else None

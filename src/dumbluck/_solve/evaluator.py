@@ -20,7 +20,7 @@ from .._graph.chain import Chain, Effects
 from .._rules.die import check_fraction
 from .._rules.values import LARGEST_COUNT, shown, too_large
 from .._runtime.kernel import Array
-from .distribution.totals import DEEPEST, TAIL, TINY, Chances, Totals, too_small
+from .distribution.totals import DEEPEST, TAIL, TINY, PmfTable, Totals, too_small
 from .linear.rational import Rational
 from .question import Form, Outcome, Question, bounds, facts, total_of
 from .truncation import Truncation
@@ -145,7 +145,7 @@ class Evaluator(Forgetful, ABC):
         """Return the least and the most that a sum can be. Either may be infinite."""
 
     @abstractmethod
-    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> Chances:
+    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> PmfTable:
         """Return the chance of each value, until less than `tail` is left or `upto` and `downto` are reached."""
 
     @abstractmethod
@@ -176,10 +176,10 @@ class Evaluator(Forgetful, ABC):
         return extremes
 
     @once_per_sum
-    def usual_pmf(self, total: Sum) -> Chances:
+    def usual_pmf(self, total: Sum) -> PmfTable:
         return self.pmf(total, TAIL, math.inf, -math.inf)
 
-    def deep_pmf(self, total: Sum) -> Chances:
+    def deep_pmf(self, total: Sum) -> PmfTable:
         return self.pmf(total, DEEPEST, math.inf, -math.inf)
 
     def counter(self, name: str) -> Sum:
@@ -230,15 +230,15 @@ class CounterTotals(Totals):
         least, most = self.evaluator.support(self._total)
         return shown(least / self._parts), shown(most / self._parts)
 
-    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> Chances:
+    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> PmfTable:
         parts = self._parts
         upto, downto = upto * parts + (parts > 1), downto * parts - 1  # a little further, against rounding
         return self.evaluator.pmf(self._total, tail, upto, downto).in_units(parts)
 
     @cached_property
-    def table(self) -> Chances:
+    def table(self) -> PmfTable:
         return self.evaluator.usual_pmf(self._total).in_units(self._parts)
 
     @cached_property
-    def deep(self) -> Chances:
+    def deep(self) -> PmfTable:
         return self.evaluator.deep_pmf(self._total).in_units(self._parts)

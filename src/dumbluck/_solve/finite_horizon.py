@@ -20,7 +20,7 @@ from .._graph.chain import Chain, row_starts, spans
 from .._model.product import stops_in, timed
 from .._runtime.kernel import Array, compiled, compiles
 from .._runtime.thresholds import HORIZON_CELLS, HORIZON_EDGES
-from .distribution.convolution import Composite, Spread
+from .distribution.convolution import CompositeEvaluator, PartialPmf
 from .evaluator import Sum, once_per_sum
 from .linear.rational import STEPS_PER_EDGE, NoFraction, Rational, to_nine_digits, whole_chances
 from .question import Question, product_with_automaton
@@ -99,17 +99,23 @@ def _moments(first: Array, source: Array, target: Array, chance: Array, amount: 
     """
     now = np.zeros(later.shape)
     for node in range(len(first) - 1):
-        edges, hope, total, squares = range(np.uint64(first[node]), np.uint64(first[node + 1])), 0.0, 0.0, 0.0
+        edges, absorption, total, squares = (
+            range(np.uint64(first[node]), np.uint64(first[node + 1])),
+            0.0,
+            0.0,
+            0.0,
+        )
         for edge in edges:
             weight = chance[edge] * later[0, np.uint64(target[edge])]
-            hope, total = hope + weight, total + weight * (amount[edge] + later[1, np.uint64(target[edge])])
-        if hope > GONE:
-            mean = total / hope
+            absorption = absorption + weight
+            total = total + weight * (amount[edge] + later[1, np.uint64(target[edge])])
+        if absorption > GONE:
+            mean = total / absorption
             for edge in edges:
                 onward = np.uint64(target[edge])
                 surprise = amount[edge] + later[1, onward] - mean
                 squares += chance[edge] * later[0, onward] * (later[2, onward] + surprise * surprise)
-            now[0, node], now[1, node], now[2, node] = hope, mean, squares / hope
+            now[0, node], now[1, node], now[2, node] = absorption, mean, squares / absorption
     return now
 
 
@@ -117,12 +123,12 @@ def _moments_at_once(
     _: Array, source: Array, target: Array, chance: Array, amount: Array, later: Array
 ) -> Array:
     weight, total = chance * later[0][target], amount + later[1][target]
-    hope = np.bincount(source, weight)
-    whole = np.where(hope > GONE, hope, np.inf)
+    absorption = np.bincount(source, weight)
+    whole = np.where(absorption > GONE, absorption, np.inf)
     mean = np.bincount(source, weight * total) / whole
     total -= mean[source]
     variance = np.bincount(source, weight * (later[2][target] + total * total)) / whole
-    return np.array([hope * (hope > GONE), mean, variance])
+    return np.array([absorption * (absorption > GONE), mean, variance])
 
 
 def _least(first: Array, source: Array, target: Array, chance: Array, amount: Array, later: Array) -> Array:
@@ -142,14 +148,14 @@ def _least_at_once(
     return np.minimum.reduceat(amount + later[target], first[:-1])
 
 
-def _back_in_whole_numbers(stage: Stage, whole: int, hope: Array, total: Array) -> tuple[Array, Array]:
+def _back_in_whole_numbers(stage: Stage, whole: int, absorption: Array, total: Array) -> tuple[Array, Array]:
     """Return each node's chance of counting, and its total times that, a step earlier. Chances are out of `whole`."""
-    onward = hope[stage.target]
-    hope, total = (
+    onward = absorption[stage.target]
+    absorption, total = (
         np.add.reduceat(stage.chance * later, stage.first[:-1])
         for later in (onward, stage.amount * onward + total[stage.target])
     )
-    return hope // whole, total // whole
+    return absorption // whole, total // whole
 
 
 class Kernels(NamedTuple):
@@ -255,7 +261,9 @@ def can_step(chain: Chain) -> bool:
     return not chain.inner or not reachability.looping(chain.one_move()).any()
 
 
-class Moments(NamedTuple):
+class RoundedMoments(NamedTuple):
+    """A sum's moments as floating point gives them."""
+
     mean: float
     error: float = 0.0  # of the mean
     variance: float = 0.0
@@ -263,7 +271,7 @@ class Moments(NamedTuple):
 
 
 @dataclass(eq=False)
-class FiniteHorizon(Composite):
+class FiniteHorizon(CompositeEvaluator):
     """A game that is played on `steps`, a Chain `with_stops`, for at most `limit` moves."""
 
     steps: Chain
@@ -355,16 +363,16 @@ class FiniteHorizon(Composite):
         return self._moments(total).swing
 
     @once_per_sum
-    def _moments(self, total: Sum) -> Moments:
+    def _moments(self, total: Sum) -> RoundedMoments:
         """Return a sum's moments, which are exact if it is constant."""
         if not len(total.effects):
-            return Moments(0.0)
+            return RoundedMoments(0.0)
         found = self._rounded_moments(total.column)
         if found.variance < (100 * found.error) ** 2 and len(set(self.support(total))) == 1:
-            return Moments(self.support(total)[0])
+            return RoundedMoments(self.support(total)[0])
         return found if total.falls else found._replace(error=0.0)
 
-    def _rounded_moments(self, column: Array) -> Moments:
+    def _rounded_moments(self, column: Array) -> RoundedMoments:
         """Return a sum's moments by backward induction. The variance is a sum of squares, so nothing cancels."""
         *move, stop = (stage.adding(column.astype(float)) for stage in self._stages)
         kernels = Kernels.for_so_many(4 * (lasts := self._lasts(0)) * self._edges)
@@ -381,7 +389,7 @@ class FiniteHorizon(Composite):
         first = move[0]
         counts = (figures[0, first.source] > 0) & (figures[0, first.target] > 0)
         jump = swing(first.source[counts], first.target[counts], first.amount[counts], figures[1])
-        return Moments(mean, error, variance, jump)
+        return RoundedMoments(mean, error, variance, jump)
 
     def _scaled_mean(self, column: Array, bits: int) -> int:
         """Return the mean times 2**bits, by the same steps in fixed point."""
@@ -428,7 +436,8 @@ class FiniteHorizon(Composite):
             bool(self.endings[endings].any()) or self._least_total(np.zeros(self.effects.size), marked) == 0
         )
 
-    def spread(self, total: Sum, depth: float) -> Spread:
+    def spread(self, total: Sum, depth: float) -> PartialPmf:
+        """Push the joint distribution of node and total forward move by move, dropping its faint ends."""
         column = total.column
         step, lasts, size = int(np.gcd.reduce(column)) or 1, self._lasts(depth / 10), self.steps.size
         *move, stop = (stage.adding(column // step) for stage in self._stages)
@@ -441,7 +450,7 @@ class FiniteHorizon(Composite):
         # Games that were still going are dropped, unless it is their time that is up.
         bands = bands.after(stop, 1) if lasts == self.limit else bands.trimmed(math.inf, size)
         values, chances = bands.of(self.real)
-        return Spread(values * np.int64(step), chances / self.chance, bands.lost / self.chance)
+        return PartialPmf(values * np.int64(step), chances / self.chance, bands.lost / self.chance)
 
     def given(self, question: Question) -> "FiniteHorizon | None":
         # With a limit on moves no sum needs a window, so the last ending is that of games that fail the question.

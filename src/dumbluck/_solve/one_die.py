@@ -19,7 +19,7 @@ from .._graph.chain import Chain
 from .._rules.dice.formula import ANYWHERE, Span, TooLarge, mean_of
 from .._rules.die import Die, worked_out
 from .._runtime.kernel import Array
-from .distribution.totals import DEEPEST, TINY, Chances, too_small
+from .distribution.totals import DEEPEST, TINY, PmfTable, too_small
 from .evaluator import Evaluator, Sum
 from .linear.rational import NoFraction
 from .question import FINISHED, All, AtLeast, Form, Question, facts, holds, total_of
@@ -42,9 +42,13 @@ def chance_of(die: Die, question: Question, fraction: bool = False) -> Fraction:
     for deep in deepening(die):
         cut, throws = workings(deep).cut, workings(deep).throws
         chance = Fraction(sum(compress(throws.weights, _holds(question, deep.faces))), throws.total)
-        if not cut or _is_settled(question, cut.doubt) or (not fraction and cut.left <= NEGLIGIBLE * chance):
+        if (
+            not cut
+            or _is_settled(question, cut.truncated)
+            or (not fraction and cut.left <= NEGLIGIBLE * chance)
+        ):
             return chance
-        if fraction and cut.doubt == ANYWHERE:
+        if fraction and cut.truncated == ANYWHERE:
             break
     raise _no_fraction() if fraction else _too_far()
 
@@ -129,8 +133,8 @@ class OneDie(Evaluator):
         """Return what one cut of the die leaves out, as a share of the throws that count."""
         if not (cut := workings(die).cut):
             return 0.0
-        inside = next(filter(math.isfinite, cut.doubt), 0)
-        if _is_settled(self.condition, cut.doubt) and not _holds(self.condition, [inside])[0]:
+        inside = next(filter(math.isfinite, cut.truncated), 0)
+        if _is_settled(self.condition, cut.truncated) and not _holds(self.condition, [inside])[0]:
             return 0.0
         return cut.left / float(self._share)
 
@@ -188,30 +192,31 @@ class OneDie(Evaluator):
         (least, _), (most, _) = ways[0], ways[-1]
         return Span(true.least if least == faces[0] else least, true.most if most == faces[-1] else most)
 
-    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> Chances:
+    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> PmfTable:
+        """Return the table of the shallowest cut that leaves its faintest chance ten digits."""
         for die in deepening(self._enough):
             table, cut = self._table(die, tail, upto, downto), workings(die).cut
             if not (cut and self._left(die)):
                 return table
-            apart = table.values[-1] < cut.doubt.least or table.values[0] > cut.doubt.most
+            apart = table.values[-1] < cut.truncated.least or table.values[0] > cut.truncated.most
             ends = zip((table.head, table.tail), self._support, strict=True)
             faintest = min((beyond for beyond, end in ends if math.isinf(end)), default=table.chances.min())
-            is_exact = apart and _is_settled(self.condition, cut.doubt)
+            is_exact = apart and _is_settled(self.condition, cut.truncated)
             if is_exact or self._left(die) <= NEGLIGIBLE * faintest:
                 return table
         if self._left(die) > tail and (upto < math.inf or downto > -math.inf):
             raise _too_far()
         return table  # good to within the cut, which the output states
 
-    def deep_pmf(self, total: Sum) -> Chances:
+    def deep_pmf(self, total: Sum) -> PmfTable:
         """Return a table for matches. It needs no deeper cut: all throw the same dice, so no seat's chance is small."""
         return self._table(self._enough, DEEPEST, math.inf, -math.inf)
 
-    def _table(self, die: Die, tail: float, upto: float, downto: float) -> Chances:
+    def _table(self, die: Die, tail: float, upto: float, downto: float) -> PmfTable:
         """Return the table of one cut of the die. An end that has a limit is given in full, as far as floats go."""
         faces, weights = zip(*self._ways(die), strict=True)
         whole, (floorless, topless) = sum(weights), map(math.isinf, self._support)
-        table = Chances(np.array(faces), np.array([weight / whole for weight in weights]), 0.0, math.inf)
+        table = PmfTable(np.array(faces), np.array([weight / whole for weight in weights]), 0.0, math.inf)
         tail /= 1 + (floorless and topless)
         table = table.cut(tail, upto) if topless else table.cut(TINY)
         return table.cut_below(tail, downto) if floorless else table.cut_below(TINY)

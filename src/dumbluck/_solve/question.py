@@ -40,16 +40,22 @@ class AtLeast:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The game ended with this outcome."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class Not:
+    """The part does not hold."""
+
     part: "Question"
 
 
 @dataclass(frozen=True)
 class All:
+    """Every part holds. With none, that is only that the game finished."""
+
     parts: tuple["Question", ...]
 
 
@@ -175,10 +181,8 @@ def _register(chain: Chain, form: Form, marks: list[int], window: int, steps: fl
     amount = amount // unit
     gain, drop = _gain(chain, amount), _gain(chain, -amount)
     if steps < math.inf:
-        gain, drop = (
-            min(gain, steps * max(int(amount.max()), 0)),
-            min(drop, steps * max(-int(amount.min()), 0)),
-        )
+        gain = min(gain, steps * max(int(amount.max()), 0))
+        drop = min(drop, steps * max(-int(amount.min()), 0))
     elif window < min(gain, drop) and gain + drop < math.inf and (gain + drop) * len(amount) > MOST_EDGES:
         gain = drop = math.inf  # its limits are too far apart to be of use
     first, last = (-(-mark // unit) for mark in (min(marks), max(marks)))

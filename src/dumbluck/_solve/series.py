@@ -15,7 +15,7 @@ from .._model.product import counting_outcomes, in_a_row
 from .._runtime.kernel import Array
 from .absorbing import AbsorbingChain
 from .distribution import levels
-from .distribution.convolution import DEPTHS, Composite, Spread, summed
+from .distribution.convolution import DEPTHS, CompositeEvaluator, PartialPmf, summed
 from .distribution.totals import TINY
 from .evaluator import Evaluator, Sum
 from .finite_horizon import FiniteHorizon
@@ -25,7 +25,7 @@ MOST_JOINT = 10**9  # combinations of sums
 
 
 @dataclass(eq=False)
-class Series(Composite):
+class Series(CompositeEvaluator):
     """A series finishes if all its games do. Each outcome of the `base` game becomes a counter."""
 
     base: Evaluator
@@ -84,13 +84,13 @@ class Series(Composite):
         least, most = self._one.support(total)
         return self.games * least, self.games * most
 
-    def spread(self, total: Sum, depth: float) -> Spread:
+    def spread(self, total: Sum, depth: float) -> PartialPmf:
         depth /= self.games  # what one game loses, they all do
-        if isinstance(self._one, Composite):
+        if isinstance(self._one, CompositeEvaluator):
             one = self._one.adaptive(total).spread(depth)
         else:
             table = self._one.pmf(total, max(depth, TINY), math.inf, -math.inf)
-            one = Spread(table.values.astype(np.int64), table.chances, table.tail + table.head)
+            one = PartialPmf(table.values.astype(np.int64), table.chances, table.tail + table.head)
         return summed(one, self.games, depth / 10, total.name)
 
     def given(self, question: Question) -> AbsorbingChain | None:
@@ -114,7 +114,7 @@ class Series(Composite):
         """
         columns = {form: self.weighted(form).column for form in bounds(question)}
 
-        def spread(column: Array, depth: float) -> Spread:
+        def spread(column: Array, depth: float) -> PartialPmf:
             return self.adaptive(Sum.of("the question", column)).spread(depth)
 
         for depth in DEPTHS[:-1]:

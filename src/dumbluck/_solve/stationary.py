@@ -15,7 +15,7 @@ import numpy as np
 from .._graph.chain import Chain
 from .._runtime.kernel import Array
 from .absorbing import AbsorbingChain
-from .linear.rational import GUARD, Refinement, as_fraction, to_nine_digits
+from .linear.rational import GUARD, Refinement, from_flint, to_nine_digits
 
 ROUNDS = 30  # of play, to find a home that is not rare
 
@@ -68,7 +68,7 @@ class Stationary:
         self.is_state = ~chain.is_inner[: chain.size]
         self.lap = lap = AbsorbingChain(_one_lap(chain, class_of, self.homes))
         if exactly:
-            nodes = np.array(list(map(as_fraction, lap.rational.visits)), object)
+            nodes = np.array(list(map(from_flint, lap.rational.visits)), object)
         else:
             nodes = np.append(lap.visits, lap.endings)
         self.visits, self.finishes = nodes[1 : chain.size + 1], nodes[chain.size + 1 : -1].sum()
@@ -106,10 +106,8 @@ class Stationary:
     def _scaled_rate(self, adds: Array, bits: int) -> int:
         """Return a rate times 2**bits, by iterative refinement: each lap's total over its length, by its chance."""
         lap, homes, settles = self.lap.chain, self.homes + 1, float(self.chances.sum())
-        refinement, inside = (
-            Refinement(lap, self.lap.solver),
-            np.append(False, self.class_of >= 0)[lap.source],
-        )
+        refinement = Refinement(lap, self.lap.solver)
+        inside = np.append(False, self.class_of >= 0)[lap.source]
         rare = 1 - math.floor(math.log2(settles))
         fine = max(bits, 0) + GUARD + int(np.abs(adds).max()).bit_length()
         totals, lengths = (

@@ -18,7 +18,7 @@ from .linear.solver import Solver
 MOST_EDGES = 30_000_000
 
 
-class Within:
+class MoveSolver:
     """Linear solves on the Chain in which play stops as soon as a move ends."""
 
     def __init__(self, chain: Chain) -> None:
@@ -41,7 +41,7 @@ def per_move(chain: Chain, counter: str) -> Array:
     )
     if not chain.inner:
         return gain
-    return Within(chain).solve(gain, backward=True)[: len(chain.states)]
+    return MoveSolver(chain).solve(gain, backward=True)[: len(chain.states)]
 
 
 def whole_moves(chain: Chain, counting: bool = False) -> Chain:
@@ -56,7 +56,7 @@ def whole_moves(chain: Chain, counting: bool = False) -> Chain:
         if counting
         else replace(chain, effect=np.zeros_like(chain.effect), effects=effects_table([()]))
     )
-    within, states, last = Within(chain), len(chain.states), np.flatnonzero(~chain.is_inner[chain.target])
+    within, states, last = MoveSolver(chain), len(chain.states), np.flatnonzero(~chain.is_inner[chain.target])
     onward = (np.cumsum(~chain.is_inner) - 1)[chain.target[last]]
     results, result = np.unique(onward * chain.effects.size + chain.effect[last], return_inverse=True)
     source, chance, rows, edges = chain.source[last], chain.chance[last], list[tuple[Array, Array]](), 0

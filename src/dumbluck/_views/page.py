@@ -184,7 +184,7 @@ def envelope(info: GameInfo, method: Method = "exact") -> dict[str, Any]:
     game, inner, first = info.game, workings(info.game), plain(info.game)
     optional = {
         "cut": any(info.cuts) and round_up(max(info.cuts)),
-        "policies": {seat or "all": habit.name for seat, habit in inner.habits.items()},
+        "policies": {seat or "all": policy.name for seat, policy in inner.policies.items()},
         "choosers": info.seats.aims(game),
         "to_win": bool(inner.solo),
     }

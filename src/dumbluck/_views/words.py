@@ -9,14 +9,13 @@ from .._base.errors import cli_hint, listing, plural
 from .._base.result import workings
 from .._rules import fields
 from .._rules.board import Board
-from .._rules.description import caption
 from .._rules.die import round_up
-from .._rules.game import Game, objective_of, plain, variations
-from .._rules.policy import habit_for
+from .._rules.game import Game, caption, objective_of, plain, variations
+from .._rules.policy import policy_for
 from .._rules.survey import WIN, GameInfo, Seats, is_users_own
 
 if TYPE_CHECKING:
-    from .._answers.strategy.advice import Terms
+    from .._answers.strategy.advice import Objective
 
 GAIN = "A choice's gain is over a random option, each time that it comes up."
 
@@ -73,7 +72,7 @@ def percent(chance: float, digits: int = 3) -> str:
     return f"{number(100 * chance, digits)}%"
 
 
-def worth(terms: "Terms", value: float | None, digits: int) -> str:
+def worth(terms: "Objective", value: float | None, digits: int) -> str:
     """Return a value of the objective in words: a mean or a chance."""
     if value is None or abs(value) == math.inf:
         return "may never end"
@@ -143,7 +142,7 @@ def cut(info: GameInfo) -> Iterator[str]:
 
 def duel(game: Game) -> Iterator[str]:
     if workings(plain(game)).solo:
-        free = [seat for seat in (1, 2) if not habit_for(workings(game).habits, seat)]
+        free = [seat for seat in (1, 2) if not policy_for(workings(game).policies, seat)]
         who = "each seat" if len(free) == 2 else f"seat {free[0]}" if free else ""
         yield f"As a duel, {who} watches the other and plays to win." if who else "It is played as a duel."
 
@@ -161,10 +160,10 @@ def state(game: Game, state: Any) -> str:
 
 
 def policies(game: Game) -> Iterator[str]:
-    habits = workings(game).habits
-    for seat in sorted(habits, key=lambda seat: seat or math.inf):
-        who = f"Seat {seat}" if seat else "Every other seat" if len(habits) > 1 else "Every player"
-        yield f"{who} {habits[seat].wording}."
+    policies = workings(game).policies
+    for seat in sorted(policies, key=lambda seat: seat or math.inf):
+        who = f"Seat {seat}" if seat else "Every other seat" if len(policies) > 1 else "Every player"
+        yield f"{who} {policies[seat].wording}."
 
 
 def separate_games(outcome: str) -> str:
@@ -215,7 +214,7 @@ def _aim(game: Game) -> str:
 
 
 def solo_policies(game: Game) -> str:
-    who = "Each seat with no policy of its own" if workings(game).habits else "Each seat"
+    who = "Each seat with no policy of its own" if workings(game).policies else "Each seat"
     return f"{who} follows its best solo policy, which {_aim(game)} whatever the others do"
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from .._answers.strategy.advice import Advice, gap, preferred
-from .._answers.strategy.cards import Card, Layout, cards_by, layout_at, usual_layout
+from .._answers.strategy.cards import Card, CardLayout, cards_by, layout_at, usual_layout
 from .._answers.strategy.result import StrategyResult, strategy
 from .._answers.strategy.secrets import SLIGHT, SecretAdvice
 from .._answers.strategy.sights import Sights
@@ -120,9 +120,8 @@ class BestCoach(Coach):
             met = advice.find(decision)
             return verdict._replace(values=advice.values(met), losses=advice.losses(met))
         values = cast("SecretPlay", strategy).option_values(decision)
-        if (
-            None in values
-        ):  # best play never comes here, so there is no telling what the secrets are likely to be
+        # Best play never comes here, so there is no telling what the secrets are likely to be.
+        if None in values:
             return verdict
         best = max(values, key=lambda value: advice.sign(decision.seat) * (value or 0))
         return verdict._replace(values=values, losses=[gap(best, one, values, SLIGHT) for one in values])
@@ -159,7 +158,7 @@ class BestCoach(Coach):
             yield Text(cost if slips else f"You have made {made:,} choices, and none cost anything.")
 
     @cached_property
-    def _layout(self) -> Layout | None:
+    def _layout(self) -> CardLayout | None:
         return usual_layout(self.advice) if isinstance(self.advice, Advice) else None
 
     def card_name(self, state: move.State) -> str:

@@ -13,11 +13,10 @@ from .._boards.rule import RESTART, MidTurn, held, streak_after
 from .._boards.settings import House
 from .._rules import move
 from .._rules.board import square_of
-from .._rules.description import Description, description
 from .._rules.fields import ROWS, fields_of, written
-from .._rules.game import Game
+from .._rules.game import Description, Game, description
 from .._rules.move import Ending, Interruption, Record
-from .._rules.playthrough import Event, Fell, Step, Tabletop, is_named
+from .._rules.playthrough import Event, MoveRecorder, Step, Thrown, is_named
 from .._rules.policy import MOST_SEATS, Chooser, Taken, named, names_of
 from .._rules.survey import GameInfo, winner
 from .._views import words
@@ -40,7 +39,7 @@ def labels_of(options: Sequence[Any]) -> list[str]:
     return labels if len(set(labels)) == len(set(names)) else names
 
 
-class Narrator(Tabletop):
+class Narrator(MoveRecorder):
     """Plays one move at a time, and words it. On a board, it also keeps each seat's square in `tokens`."""
 
     def __init__(
@@ -90,7 +89,7 @@ class Narrator(Tabletop):
 
     def told(self, events: Sequence[Event], counts: Sequence[str] = ()) -> Line:
         """Return the rolls and the text of a move, or of part of one. What the rule has said is not repeated."""
-        faces = [event.face for event in events if isinstance(event, Fell)]
+        faces = [event.face for event in events if isinstance(event, Thrown)]
         if self.house:  # its second roll only says whether the spin was a close call
             return {"rolls": " ".join(map(written, faces[:1])), "text": ""}
         said, parts = [event for event in events if isinstance(event, str)], list[str]()

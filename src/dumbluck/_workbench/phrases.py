@@ -21,11 +21,9 @@ _SIGNS = {
     "below": "<",
     "exactly": "==",
 }
-_SIGN, _NUMBER, _NAME = (
-    f"(?P<sign>{'|'.join(_SIGNS)})",
-    r"(?P<number>-?\d+(?:,\d{3})*(?:\.\d+)?)",
-    r"(?P<name>.+?)",
-)
+_SIGN = f"(?P<sign>{'|'.join(_SIGNS)})"
+_NUMBER = r"(?P<number>-?\d+(?:,\d{3})*(?:\.\d+)?)"
+_NAME = r"(?P<name>.+?)"
 # Each pattern with the comparison that it means, unless it has its own.
 _PHRASES = {
     f"(?:no|without(?: any| a)?) {_NAME}(?: at all)?": ("==", "0"),

@@ -20,11 +20,10 @@ from .._base.result import workings
 from .._boards.settings import has_choices
 from .._model.census import table_size
 from .._rules import move
-from .._rules.description import Description
-from .._rules.game import Game
+from .._rules.game import Description, Game
 from .._rules.move import Ending, Interruption, Scripted
 from .._rules.playthrough import Event, Step, known_to
-from .._rules.policy import Chose, Decision, Taken, habit_for
+from .._rules.policy import Chose, Decision, Taken, policy_for
 from .._rules.referee import play_move
 from .._rules.sight import EVERYTHING
 from .._rules.survey import GameInfo, Seats, survey, winner
@@ -74,8 +73,8 @@ def _sampled_seats(game: Game) -> Seats:
         return Seats(0, (1,) * has_choices(game))
     if not (info := survey(game)).choosers:
         return Seats()
-    size, habits = table_size(info), workings(game).habits
-    free = tuple(seat for seat in range(1, max(size, 1) + 1) if not habit_for(habits, seat))
+    size, policies = table_size(info), workings(game).policies
+    free = tuple(seat for seat in range(1, max(size, 1) + 1) if not policy_for(policies, seat))
     return Seats(size, free, (), info.has_secrets)
 
 
@@ -122,11 +121,9 @@ class PlayedGame:
         self.narrator = Narrator(self.own, players, seed, self._choose, seats)
         self.narrator.noted = self._note
         self.luck = random.Random(f"choices {seed}")  # apart from the dice, or a bluff would follow the cards
-        self.sights, self.verdicts, self.counts = (
-            Sights(self.game, in_english=True),
-            list[Verdict](),
-            Counter[str](),
-        )
+        self.sights = Sights(self.game, in_english=True)
+        self.verdicts = list[Verdict]()
+        self.counts = Counter[str]()
         self.latest: move.State = self.game.start  # in which the user last had a choice
         self.lines, self.events = list[Line](), list[list[Event]]()  # of each move
         self.calm = set[Hashable]()  # the states since play could last have gone another way

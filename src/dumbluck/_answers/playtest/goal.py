@@ -20,6 +20,8 @@ class Figures(NamedTuple):
 
 
 class Goal(NamedTuple):
+    """What the seats play for: to win, or the objective. It turns a line-up's Figures into each seat's worth."""
+
     seats: int  # 0 for a player alone
     objective: str | None
     is_counter: bool  # whether the objective is, rather than an outcome

@@ -87,9 +87,10 @@ class Observer(Engine):
         self.chunk = math.ceil(MOVES_AT_A_TIME / self.moves / (self.racers or 1)) * (self.racers or 1)
 
     def watch(self, seed: np.random.SeedSequence, games: int) -> Notes:
+        """Play one chunk of games in Python, and return the Notes on their choices and their upsets."""
         dice, lots = seed.generate_state(2, np.uint64).tolist()
         notes, heat = Notes(games), list[list[Record]]()
-        scribe = _Scribe(self, notes, random.Random(lots))
+        scribe = _ChoiceRecorder(self, notes, random.Random(lots))
         move = Scripted(at_random(dice, scribe.choose)._replace(heard=scribe.hear))
         for _ in range(games):
             heat.append(list(islice(play_game(self.game, move), int(1000 + 50 * self.moves))))
@@ -128,7 +129,7 @@ def _race_upset(forecast: Forecast, heat: list[list[Record]], counter: str) -> f
     return float(expected.index(min(expected)) != totals.index(rounds))
 
 
-class _Scribe:
+class _ChoiceRecorder:
     """Makes the choices that no policy does, and writes down those of the free seats."""
 
     def __init__(self, observer: Observer, notes: Notes, lots: random.Random) -> None:
@@ -159,6 +160,7 @@ class _Scribe:
         return place
 
     def hear(self, taken: Taken) -> None:
+        """Count a free seat's choice: which options were offered, which was taken, and which were among the best."""
         notes, about, seat = self.notes, taken.about, taken.seat or 1
         if len(taken.options) < 2 or seat not in self.observer.free:
             return

@@ -12,7 +12,7 @@ import numpy as np
 from ..._base.result import workings
 from ..._rules.game import Game
 from ..._rules.survey import GameInfo
-from ..._runtime.workers import Crew
+from ..._runtime.workers import Executor
 from ..._simulate.engine import Engine, chunks
 from ..._solve.distribution.totals import Distribution
 from ..figures import LENGTHS
@@ -39,12 +39,16 @@ class Lineup(NamedTuple):
 
 @dataclass(frozen=True)
 class Effort:
+    """How many games to simulate for a figure, from which seed, and on which workers."""
+
     games: int
     seed: int
-    crew: Crew
+    executor: Executor
 
 
 class Race(NamedTuple):
+    """How a race goes among several who each play a game for one, and the rounds until someone wins."""
+
     figures: Figures
     rounds: Distribution | None
 
@@ -101,7 +105,7 @@ class Players(ABC):
 
     def mean_worth(self, lineups: dict[int, Lineup], effort: Effort) -> Estimate | None:
         """Return the mean of what each seat gets in its own line-up. They share the games."""
-        each = Effort(math.ceil(effort.games / len(set(lineups.values()))), effort.seed, effort.crew)
+        each = Effort(math.ceil(effort.games / len(set(lineups.values()))), effort.seed, effort.executor)
         return average([self.goal.worth(self.figures(own, each), seat) for seat, own in lineups.items()])
 
     def even_worth(self, lineup: Lineup, seats: Sequence[int], effort: Effort) -> Estimate | None:
@@ -124,14 +128,14 @@ class Players(ABC):
         moves: float,
     ) -> S:
         """Return the sum of a job's chunks. Each key has games of its own, and its whole chunks are kept."""
-        games, crew, whole = effort.games, effort.crew, effort.games // engine.chunk
+        games, executor, whole = effort.games, effort.executor, effort.games // engine.chunk
         seed, done, total = self._played.get(key, (None, 0, None))
         if seed != effort.seed or done > whole:
             done, total = 0, None
         is_small = not engine.threads and (games - done * engine.chunk) * moves < WORTH_PROCESSES
-        crew = Crew(1) if is_small and crew == Crew() else crew
+        executor = Executor(1) if is_small and executor == Executor() else executor
         own_seed = effort.seed << 32 | zlib.crc32(repr(key).encode())
-        for number, part in enumerate(chunks(crew, job, engine, games, own_seed, done), done + 1):
+        for number, part in enumerate(chunks(executor, job, engine, games, own_seed, done), done + 1):
             total = part if total is None else total + part
             if number <= whole:
                 self._played[key] = effort.seed, number, total
@@ -140,7 +144,7 @@ class Players(ABC):
 
 def has_bot(game: Game) -> bool:
     """Return whether a bot is asked for by name for every free seat, in place of best play."""
-    return bool((habit := workings(game).habits.get(None)) and habit.looks_ahead)
+    return bool((policy := workings(game).policies.get(None)) and policy.looks_ahead)
 
 
 def joint_error(parts: Sequence[Estimate]) -> float | None:

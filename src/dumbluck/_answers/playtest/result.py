@@ -12,14 +12,13 @@ from ..._model.tabulated import structure_of
 from ..._rules.game import Game, amended, check_game, check_plain
 from ..._rules.move import seed_from
 from ..._rules.survey import GameInfo, alone_in, once_per_game
-from ..._runtime.workers import Crew
+from ..._runtime.workers import Executor
 from ..._simulate.engine import game_count
 from ..._solve.distribution.totals import Distribution
 from ..noise import Estimate, share_error
-from ..patience import if_solvable
 from ..seating import Seating
 from ..select_engine import with_python_fallback
-from ..solution import solution_of
+from ..solution import if_solvable, solution_of
 from .findings import ROUNDING, favoured, is_real, options_of, times_asked
 from .goal import Figures, Goal
 from .observer import About, Notes, mean_of
@@ -34,7 +33,7 @@ SECONDS_PER_TURN = 10
 UNNAMED = "unnamed"  # the kind of a choice that has no `about`
 
 
-class Context(NamedTuple):
+class PlaytestWorkings(NamedTuple):
     """What a page needs beside the figures."""
 
     info: GameInfo
@@ -50,7 +49,7 @@ class Context(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Playtest(Result[Context]):
+class Playtest(Result[PlaytestWorkings]):
     """A game under good play. `errors` has the standard error of each figure, shaped as they are, and 0 if it is exact.
 
     `skill` has what one `good` player gets among others who choose at random, and what it gets at `random` too: a
@@ -77,7 +76,7 @@ class Playtest(Result[Context]):
     games: int
     watched: int
     seed: int
-    _workings: Context = field(kw_only=True)
+    _workings: PlaytestWorkings = field(kw_only=True)
 
     def __repr__(self) -> str:
         return f"<Playtest of {self.game.name!r}: {self.games:,} games, seed {self.seed}>"
@@ -101,7 +100,7 @@ def playtest(
     check_game(game)
     check_plain(game, "A playtest is of one whole game.")
     seating, asked = Seating.of(players, seconds_per_turn), None if games is None else game_count(games)
-    seed, crew = seed_from(rng), Crew(workers, cluster)
+    seed, executor = seed_from(rng), Executor(workers, cluster)
 
     def run(may_compile: bool) -> Playtest:
         testers, plays_best = _players(game, seating.players, may_compile)
@@ -109,7 +108,7 @@ def playtest(
             raise GameError(
                 f"A game lasts {testers.usual_moves:,.0f} moves or more, which is too long to playtest."
             )
-        found = _playtest(testers, seating, Effort(asked or _default_games(testers), seed, crew))
+        found = _playtest(testers, seating, Effort(asked or _default_games(testers), seed, executor))
         context = workings(found)
         return replace(
             found, _workings=context._replace(follows_policies=context.follows_policies or plays_best)
@@ -149,7 +148,7 @@ def _at_table(game: Game, count: int | None) -> tuple[Game, bool]:
         seats = [alone_in(game, seat) for seat in range(1, (count or 2) + 1)]
         joint, plays_best = structure_of(game).joint(seats, until_all=False, limits=None)
         own = workings(game)
-        return amended(joint, id=own.id, rules=own.rules), plays_best or bool(own.habits)
+        return amended(joint, id=own.id, rules=own.rules), plays_best or bool(own.policies)
     return game, False
 
 
@@ -174,6 +173,7 @@ def _racers(players: Players, count: int | None) -> int:
 
 
 def _playtest(players: Players, seating: Seating, effort: Effort) -> Playtest:
+    """Return the Playtest, by asking the Players for each line-up that some figure needs."""
     goal, racers = players.goal, _racers(players, seating.players)
     moves, good = players.moves(effort), players.figures(Lineup(), effort)
     table, rounds = players.race(racers, effort) if racers else (good, None)
@@ -195,7 +195,7 @@ def _playtest(players: Players, seating: Seating, effort: Effort) -> Playtest:
     seat = favoured(figures["wins"], table.games)
     if goal.seats and goal.is_counter:  # the objective decides, rather than who wins most often
         seat = (1 if value.value * goal.sign > 0 else 2) if value and is_real(value) else None
-    context = Context(
+    context = PlaytestWorkings(
         players.info,
         goal,
         not good.games,
@@ -204,7 +204,7 @@ def _playtest(players: Players, seating: Seating, effort: Effort) -> Playtest:
         unit,
         length,
         sum(good.outcomes.values()),
-        bool(workings(players.game).habits),
+        bool(workings(players.game).policies),
         players.bot_in_words(judges=bool(notes.favourites)),
     )
     return Playtest(

@@ -16,19 +16,18 @@ from ..._base.budget import tick
 from ..._base.errors import GameError
 from ..._base.result import Result, workings
 from ..._jit.frontend.slots import Misfit
-from ..._rules.description import caption
 from ..._rules.die import Face
-from ..._rules.game import Game, Position, amended, check_plain
+from ..._rules.game import Game, Position, amended, caption, check_plain
 from ..._rules.move import Ending, Record, Scripted, State, at_random, seed_from
 from ..._rules.policy import Chose, Decision, Taken, faces_in
 from ..._rules.referee import branches, play_move
 from ..._rules.sight import EVERYTHING
 from ..._rules.survey import GameInfo
 from ..._rules.values import identity
-from ..._runtime.workers import Crew
+from ..._runtime.workers import Executor
 from ..._simulate.compiled import CompiledEngine
 from ..._simulate.engine import Engine, Tally, chunks, game_count
-from ..._simulate.interpreted import Interpreted
+from ..._simulate.interpreted import PythonEngine
 from ..noise import Estimate, difference
 from ..select_engine import with_python_fallback
 from .goal import Figures, Goal
@@ -42,7 +41,7 @@ FEWEST_GAMES, MOST_GAMES, SHARES = 100, 10_000, 3
 
 
 @dataclass(frozen=True)
-class Weighed:
+class RolloutChoice:
     """One decision of the first move, as a `Choice` has it, with each value's standard error.
 
     `best` did best in these games. `clear` says whether it beat every other option by more than noise.
@@ -61,22 +60,24 @@ class Weighed:
     frequency: float
 
 
-class Grounds(NamedTuple):
+class RolloutWorkings(NamedTuple):
+    """What the page of some Rollouts needs beside their figures."""
+
     info: GameInfo  # of the game with its bot
     goal: Goal
     complete: bool  # whether every decision of the first move is there
 
 
 @dataclass(frozen=True, eq=False)
-class Rollouts(Result[Grounds]):
+class Rollouts(Result[RolloutWorkings]):
     """The decisions of a position's first move. Each option was played on so many `games` times, by a bot."""
 
     game: Game
     objective: str
-    decisions: tuple[Weighed, ...]
+    decisions: tuple[RolloutChoice, ...]
     games: int
     seed: int
-    _workings: Grounds = field(kw_only=True)
+    _workings: RolloutWorkings = field(kw_only=True)
 
     def __repr__(self) -> str:
         return f"<Rollouts of {self.game.name!r}: {len(self.decisions):,} decisions, seed {self.seed}>"
@@ -84,19 +85,24 @@ class Rollouts(Result[Grounds]):
 
 def rollouts(game: Game, games: int | str | None, rng: Any, workers: int | None, cluster: Any) -> Rollouts:
     check_plain(game, "A game that is cut off or repeated has the choices of the plain one.")
-    crew = Crew(workers, cluster)
+    executor = Executor(workers, cluster)
     asked, seed = None if games is None else game_count(games), seed_from(rng)
     return with_python_fallback(
-        lambda may_compile: _Weigher(SimulatedPlayers(game, may_compile), seed, crew).rollouts(asked)
+        lambda may_compile: _RolloutEvaluator(SimulatedPlayers(game, may_compile), seed, executor).rollouts(
+            asked
+        )
     )
 
 
-class _Weigher:
-    def __init__(self, players: SimulatedPlayers, seed: int, crew: Crew) -> None:
+class _RolloutEvaluator:
+    """Estimates each option's worth by Monte Carlo rollouts: it takes the option, and the bot plays to the end."""
+
+    def __init__(self, players: SimulatedPlayers, seed: int, executor: Executor) -> None:
         self.players, self.game, self.goal = players, players.game, players.goal
-        self.seed, self.crew, self.lots = seed, crew, random.Random(seed)
+        self.seed, self.executor, self.lots = seed, executor, random.Random(seed)
 
     def rollouts(self, asked: int | None) -> Rollouts:
+        """Return the first move's decisions, each option played on so many times, or as often as can be afforded."""
         decisions, complete = self._opening()
         options = sum(len(decision.options) for decision, _ in decisions)
         affordable = SHARES * self.players.default_moves / self.players.usual_moves / options
@@ -107,7 +113,7 @@ class _Weigher:
             weighed.append(self._weighed(decision, chance, games))
         played = self.players.played_by(Lineup())
         objective = str(self.goal.objective) if self.goal.is_counter or not self.goal.seats else "win"
-        grounds = Grounds(replace(self.players.info, game=played), self.goal, complete)
+        grounds = RolloutWorkings(replace(self.players.info, game=played), self.goal, complete)
         return Rollouts(self.game, objective, tuple(weighed), games, self.seed, _workings=grounds)
 
     def _opening(self) -> tuple[list[tuple[Decision, float]], bool]:
@@ -137,7 +143,8 @@ class _Weigher:
         kept = list(found.values())[: max(int((widths <= MOST_OPTIONS).sum()), 1)]
         return kept, len(kept) == len(found) and next(paths, None) is None
 
-    def _weighed(self, decision: Decision, chance: float, games: int) -> Weighed:
+    def _weighed(self, decision: Decision, chance: float, games: int) -> RolloutChoice:
+        """Return one decision with each option's estimate, and whether the best beats the rest beyond noise."""
         state, history, options, about, seat, _ = decision
         taken: list[Taken] = []
         self._rest_of_move(decision, 0, taken.append)
@@ -149,7 +156,7 @@ class _Weigher:
         is_clear = bool(lead and all(difference(lead, other, len(others)).real for other in others))
         is_share = self.goal.seats and not self.goal.is_counter
         sign = 1 if is_share else -self.goal.sign if seat == 2 else self.goal.sign
-        return Weighed(
+        return RolloutChoice(
             state,
             tuple(faces_in(history)),
             tuple(one.option for one in taken[: sum(isinstance(step, Chose) for step in history)]),
@@ -200,8 +207,9 @@ class _Weigher:
                 games, Counter({after.outcome: games}), {name: Counter({0: games}) for name in counters}
             )
         engine = self._engine_from(after)
-        job, crew = partial(engine.tally, counters=counters), self.crew if games > engine.chunk else Crew(1)
-        return sum(chunks(crew, job, engine, games, self.lots.getrandbits(64)), Tally())
+        job = partial(engine.tally, counters=counters)
+        executor = self.executor if games > engine.chunk else Executor(1)
+        return sum(chunks(executor, job, engine, games, self.lots.getrandbits(64)), Tally())
 
     def _engine_from(self, state: State) -> Engine:
         """Return an engine whose games start from a state. One compiled program serves every state that fits it."""
@@ -213,4 +221,4 @@ class _Weigher:
                 moved.program.start = engine.program.words_of(state)
                 return moved
         position = workings(game).position or Position(game.start)  # so that the bot is the same one
-        return Interpreted(replace(amended(game, position=position), start=state), self.players.usual_moves)
+        return PythonEngine(replace(amended(game, position=position), start=state), self.players.usual_moves)

@@ -11,14 +11,14 @@ from ..._learn.bot import Bot
 from ..._model.census import check_policies, table_size
 from ..._rules.game import Game, amended
 from ..._rules.move import State
-from ..._rules.policy import Habit, habit_for
+from ..._rules.policy import Policy, policy_for
 from ..._rules.survey import survey
 from ..._simulate.compiled import CompiledEngine
 from ..._simulate.composite import MatchEngine
 from ..._simulate.engine import MOVES, Engine, PlayedTotals, SampledDistribution, Tally
-from ..._simulate.interpreted import Interpreted
+from ..._simulate.interpreted import PythonEngine
 from ..._solve.distribution.totals import Distribution
-from ..length import played_moves
+from ..figures import played_moves
 from ..names import check_objective, check_spelling
 from .goal import Figures, Goal
 from .observer import Notes, Observer, mean_of
@@ -32,6 +32,8 @@ WATCHING_COST = 20  # of a move with a bot's choice in it, in bare moves
 
 @dataclass(frozen=True)
 class BotForecast:
+    """A Forecast from the values that the bot has learnt."""
+
     bot: Bot
     goal: Goal
 
@@ -46,11 +48,13 @@ class BotForecast:
 
 
 class SimulatedPlayers(Players):
+    """A bot in every free seat. Each line-up has an engine of its own, compiled if the rule allows."""
+
     def __init__(self, game: Game, compiles: bool) -> None:
         """Raises NotCompilable, now or later, if it is told wrongly that the rule `compiles`."""
-        habits = dict(workings(game).habits)
-        bot = habits.pop(None) if has_bot(game) else None
-        game = amended(game, habits=FrozenDict(habits)) if bot else game
+        policies = dict(workings(game).policies)
+        bot = policies.pop(None) if has_bot(game) else None
+        game = amended(game, policies=FrozenDict(policies)) if bot else game
         if (info := survey(game)).trial.mistake:
             raise info.trial.mistake
         check_objective(info)
@@ -73,16 +77,16 @@ class SimulatedPlayers(Players):
         """Return the game with a policy for every seat."""
         if not self.free:
             return self.game
-        own: dict[int, Habit] = dict.fromkeys(lineup.random, Habit.of("random"))
+        own: dict[int, Policy] = dict.fromkeys(lineup.random, Policy.of("random"))
         own |= {lineup.careless[0]: self.bot.careless(lineup.careless[1])} if lineup.careless else {}
         if not self.goal.seats:
             return self.game.with_policy(own.get(1, self.bot))
-        return amended(self.game, habits={None: self.bot, **workings(self.game).habits, **own})
+        return amended(self.game, policies={None: self.bot, **workings(self.game).policies, **own})
 
     def engine(self, lineup: Lineup) -> Engine:
         if lineup not in self._engines:
             game = self.played_by(lineup)
-            engine = CompiledEngine(game) if self.compiles else Interpreted(game)
+            engine = CompiledEngine(game) if self.compiles else PythonEngine(game)
             most = MOVES_AT_A_TIME if self.compiles else MOVES_AT_A_TIME / 10
             engine.chunk = min(engine.chunk, max(int(most / self.usual_moves), 1))
             self._engines[lineup] = engine
@@ -117,8 +121,8 @@ class SimulatedPlayers(Players):
 
     @cached_property
     def _observer(self) -> Observer:
-        habits = workings(self.game).habits
-        free = [seat for seat in self.goal.sides if not habit_for(habits, seat)]
+        policies = workings(self.game).policies
+        free = [seat for seat in self.goal.sides if not policy_for(policies, seat)]
         return Observer(self.played_by(Lineup()), self.goal, self.usual_moves, free)
 
     def notes(self, racers: int, effort: Effort) -> Notes:

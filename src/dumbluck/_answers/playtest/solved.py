@@ -19,10 +19,10 @@ from ..._rules.move import State
 from ..._rules.policy import Decision
 from ..._rules.values import identity
 from ..._runtime.kernel import Array
-from ..._runtime.workers import Crew
+from ..._runtime.workers import Executor
 from ..._solve.absorbing import AbsorbingChain
 from ..._solve.distribution.totals import Distribution
-from ..length import solved_moves
+from ..figures import solved_moves
 from ..match import match
 from ..noise import Estimate
 from ..solution import Solution
@@ -51,8 +51,8 @@ class ChainForecast:
             self.nodes[identity(state)].append(node)
         if goal.is_counter and not goal.seats:
             with np.errstate(all="ignore"):
-                amounts = chain.amounts(str(goal.objective)) * games.hope[chain.target]
-                self.ahead = np.array([games.ahead(amounts) / games.hope])
+                amounts = chain.amounts(str(goal.objective)) * games.absorption[chain.target]
+                self.ahead = np.array([games.ahead(amounts) / games.absorption])
         else:
             winners = np.append(np.zeros(chain.size), [goal.winner(name) or 0 for name in chain.endings])
             winners *= chain.is_finish
@@ -82,6 +82,8 @@ class Losses:
 
 
 class SolvedPlayers(Players):
+    """Best play in every free seat. A line-up is the chain that it induces, with some decisions made at random."""
+
     def __init__(self, solution: Solution) -> None:
         self.solution, self.solved = solution, (solved := workings(solution))
         super().__init__(solved.info, Goal.of(solved.info, solved.seats.size))
@@ -198,5 +200,5 @@ class SolvedPlayers(Players):
 
     def _seen(self, observer: Observer, effort: Effort) -> Notes:
         if self.solved.best_play and self._best.model.merged:  # its decisions mean nothing in another process
-            effort = replace(effort, crew=Crew(1))
+            effort = replace(effort, executor=Executor(1))
         return self._watched(observer, effort, self.usual_moves * (WATCHING_COST if self.free else 1))

@@ -12,7 +12,7 @@ import numpy as np
 from ..._base.result import workings
 from ..._graph.end_components import end_components
 from ..._graph.reachability import reachable
-from ..._model.decisions import Met
+from ..._model.decisions import LocatedDecision
 from ..._rules.die import Face
 from ..._rules.game import objective_of
 from ..._rules.move import State
@@ -24,8 +24,7 @@ from ..solution import Solution
 from ..solved import Solved
 
 if TYPE_CHECKING:  # a game with no choices starts sooner without the solver
-    from .best_play import BestPlay
-    from .lookahead import Lookahead
+    from .best_play import BestPlay, Lookahead
 
 TIE = 1e-11  # values so close, for their size, are equal but for rounding
 FEW = 20_000  # decisions, which are all put into words at once
@@ -76,7 +75,7 @@ def weightiest_first(choice: Choice) -> float:
     return -choice.gain * choice.frequency
 
 
-class Terms:
+class Objective:
     """What the choosers of a Solution play for, and how that is measured."""
 
     is_whole = True  # whether there is advice on the whole game, and not only on its first move
@@ -131,35 +130,38 @@ class Terms:
             self.strategy.chain(self.seat) if self.seats.size else reachable(self.strategy.model.under(None))
         )
         solution = Solution(self.game, Solved.of_chain(workings(self.solution).info, chain))
-        return self.value_of(solution, self.seat), not workings(solution).hopeful.all()
+        return self.value_of(solution, self.seat), not workings(solution).can_finish.all()
 
 
-class Advice(Terms):
+class Advice(Objective):
     """A Solution with choices that see everything, as advice to those who make them."""
 
     def __init__(self, solution: Solution) -> None:
         super().__init__(solution)
         self.index = self.strategy.index
 
-    def find(self, decision: Decision) -> Met:
+    def find(self, decision: Decision) -> LocatedDecision:
         return self.index.find(decision)
 
-    def values(self, met: Met) -> Values:
+    def values(self, met: LocatedDecision) -> Values:
         """Return each option's value, as in a Choice."""
         counted = met.counted.get(self.objective, 0) if self.is_mean else 0
         ahead = self.strategy.option_values(met, if_finished=self.is_mean)
         return tuple(None if value is None else counted + value for value in ahead)
 
-    def losses(self, met: Met) -> list[float]:
+    def losses(self, met: LocatedDecision) -> list[float]:
         """Return how far each option falls short of the best. It is infinite for one that puts the finish at risk."""
         values, best = self.values(met), met.best
-        hopes = self.strategy.finishing_chances(met) if self.finishing_comes_first else [1.0] * len(values)
+        absorptions = (
+            self.strategy.finishing_chances(met) if self.finishing_comes_first else [1.0] * len(values)
+        )
         return [
-            np.inf if hope < hopes[best] * (1 - TIE) else gap(values[best], value, values)
-            for value, hope in zip(values, hopes, strict=True)
+            np.inf if absorption < absorptions[best] * (1 - TIE) else gap(values[best], value, values)
+            for value, absorption in zip(values, absorptions, strict=True)
         ]
 
-    def choice(self, met: Met) -> Choice:
+    def choice(self, met: LocatedDecision) -> Choice:
+        """Return a decision as users see it, with each option's value."""
         state, history, options, about, seat = met.decision[:5]
         values, best = self.values(met), met.best
         rolls, gain = tuple(faces_in(history)), lead(values[best], values)
@@ -227,7 +229,7 @@ class MoveAdvice(Advice):
     is_whole = False
 
     def __init__(self, solution: Solution) -> None:
-        Terms.__init__(self, solution)
+        Objective.__init__(self, solution)
         self.lookahead = cast("Lookahead", self.strategy)
         self.strategy = self.lookahead.move_from(self.game.start)
         self.index = self.strategy.index
@@ -261,6 +263,8 @@ def lead(best: float | None, values: Values, tie: float = TIE) -> float:
 
 
 class Preferred(NamedTuple):
+    """The options that best play takes in place of the first one offered. Some may be missing, unless `complete`."""
+
     found: frozenset[tuple[Any, str | None]]  # each better option, and what its decision is about
     complete: bool
 

@@ -2,24 +2,36 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..._base.errors import GameError, brief
 from ..._graph.chain import Chain, spans
 from ..._graph.reachability import led_to, reachable
-from ..._model.decisions import DecisionIndex, Met
+from ..._model.decisions import DecisionIndex, LocatedDecision
 from ..._model.model import Model
-from ..._rules.description import caption
-from ..._rules.game import Game, objective_of
+from ..._rules.game import Game, caption, objective_of
 from ..._rules.move import State
 from ..._rules.policy import Decision, Strategy
 from ..._rules.survey import WIN, Seats, winner
+from ..._rules.values import identity
 from ..._runtime.kernel import Array
 from ..._solve.distribution.totals import TINY
 from ..._solve.optimal.certificate import CANCELLING
 from ..._solve.optimal.rewards import Stakes
-from ..._solve.optimal.solver import Endless, Optimum, Wandering, best_alone, best_for_rivals, perfected
+from ..._solve.optimal.solver import (
+    Optimum,
+    Oscillating,
+    Unbounded,
+    best_alone,
+    best_for_rivals,
+    exactly_optimal,
+)
+
+if TYPE_CHECKING:
+    from ..._solve.values.best import BestValues
+    from ..._solve.values.induction import Induction
 
 LONG_LOOP = 12  # states, in a message
 MOST_TO_REFINE = 2_000_000  # edges
@@ -49,7 +61,7 @@ class BestPlay(Strategy):
         place = self.index.directory.place(state)
         return None if place is None else self._worth(place, 0, seat, self.is_for_counter)
 
-    def option_values(self, met: Met, if_finished: bool) -> list[float | None]:
+    def option_values(self, met: LocatedDecision, if_finished: bool) -> list[float | None]:
         """Return each option's value to whoever decides. A player alone may ask for it in the games that finish."""
         model, adds = self.model, self.optimum.stakes.adds
         seat = int(model.owner[model.source[met.edges.start]])
@@ -60,13 +72,17 @@ class BestPlay(Strategy):
 
     def _worth(self, node: int, added: float, seat: int, if_finished: bool) -> float | None:
         """Return, in the user's units, the value of coming to a node by a step that `added` so much."""
-        hope = 1.0 if self.optimum.hope is None else float(self.optimum.hope[node])
-        return worth(self.optimum.stakes, float(self.optimum.ahead[node]), added, seat, hope, if_finished)
+        absorption = 1.0 if self.optimum.absorption is None else float(self.optimum.absorption[node])
+        return worth(
+            self.optimum.stakes, float(self.optimum.ahead[node]), added, seat, absorption, if_finished
+        )
 
-    def finishing_chances(self, met: Met) -> list[float]:
+    def finishing_chances(self, met: LocatedDecision) -> list[float]:
         """Return each option's chance of finishing, for a player alone."""
-        assert self.optimum.hope is not None
-        chances: list[float] = self.optimum.hope[self.model.target[met.edges.start : met.edges.stop]].tolist()
+        assert self.optimum.absorption is not None
+        chances: list[float] = self.optimum.absorption[
+            self.model.target[met.edges.start : met.edges.stop]
+        ].tolist()
         return chances
 
     def covers(self, state: State) -> bool:
@@ -92,11 +108,11 @@ class BestPlay(Strategy):
         if net > CANCELLING * gross:
             return None
         bits = 100 - int(math.log2(net if net > 1e-9 * gross else TINY))
-        return BestPlay(self.game, perfected(self.optimum, bits))
+        return BestPlay(self.game, exactly_optimal(self.optimum, bits))
 
     def in_fractions(self) -> "BestPlay | None":
         """Return the play that is best in true fractions, or None if it is this one wherever the start leads."""
-        best, played = perfected(self.optimum), self.model.with_edges(self.optimum.taken)
+        best, played = exactly_optimal(self.optimum), self.model.with_edges(self.optimum.taken)
         reached = led_to(played.first, played.target, played.nodes)
         differs = (best.taken != self.optimum.taken)[reached[self.model.source]].any()
         return BestPlay(self.game, best) if differs else None
@@ -107,9 +123,9 @@ class BestPlay(Strategy):
         Also return for each state the most that one of its decisions gains in a game over a random option, or -1.
         It reads only the Model, since to replay millions of moves would take minutes.
         """
-        model, stakes, taken, ahead, hope = self.optimum
+        model, stakes, taken, ahead, absorption = self.optimum
         with np.errstate(all="ignore"):
-            ahead = ahead / hope if hope is not None and if_finished else ahead
+            ahead = ahead / absorption if absorption is not None and if_finished else ahead
         count, gains, decisions = 0, np.full(len(places), -1.0), model.decides
         for origin in np.array_split(np.arange(len(places)), len(places) // AT_A_TIME + 1):
             node, flow = places[origin], visits[origin]
@@ -125,7 +141,7 @@ class BestPlay(Strategy):
                 flow = flow[own[on]] * model.floats[model.odds[edges[on]]]
         return count, gains
 
-    def departures(self, most: int) -> tuple[list[Met], bool]:
+    def departures(self, most: int) -> tuple[list[LocatedDecision], bool]:
         """Return the decisions at which rivals gain by passing over the first option, and whether that is all of them.
 
         They are from any state of the game, but only about `most` moves are replayed to find them.
@@ -156,16 +172,17 @@ def _leads(worth: Array, own: Array, taken: Array) -> Array:
 
 
 def worth(
-    stakes: Stakes, ahead: float, added: float, seat: int, hope: float = 1.0, if_finished: bool = False
+    stakes: Stakes, ahead: float, added: float, seat: int, absorption: float = 1.0, if_finished: bool = False
 ) -> float | None:
     """Return, in the user's units, what a seat gets from a step that `added` so much and has so much `ahead`.
 
-    `hope` is the chance of finishing from there.
+    `absorption` is the chance of finishing from there.
     """
     if stakes.win and seat != stakes.seat:
         return max(stakes.win - stakes.base - ahead, 0.0) * stakes.unit
     to_come = stakes.base + ahead if stakes.counts else max(stakes.base + ahead, 0.0)
-    total, share = added * stakes.unit * hope + to_come * stakes.unit, hope if if_finished else 1.0
+    total = added * stakes.unit * absorption + to_come * stakes.unit
+    share = absorption if if_finished else 1.0
     return total / share if share and abs(total) < np.inf else None
 
 
@@ -180,7 +197,7 @@ def best_play(game: Game, model: Model, seats: Seats) -> BestPlay:
     objective, maximize, stakes = str(objective_of(game)), bool(game.maximize), stakes_of(game, model, seats)
     try:
         return BestPlay(game, (best_for_rivals if seats.size else best_alone)(model, stakes))
-    except Endless as endless:
+    except Unbounded as endless:
         raises = maximize == (endless.seat == 1)
         loop = _loop_in_words(
             game, model.states_on(endless.loop(model.effects.column(objective) * (1 if raises else -1)))
@@ -188,7 +205,7 @@ def best_play(game: Game, model: Model, seats: Seats) -> BestPlay:
         who, how = (f"seat {endless.seat}", "") if seats.size else ("a player", " and still finish")
         does = f"{'raise' if raises else 'lower'} {brief(objective)}"
         why = f"{who} can {does} for ever{how}, by the loop {loop}"
-    except Wandering as wandering:
+    except Oscillating as wandering:
         where = caption(game, model.state_at(wandering.state))
         why = f"from {where}, play can go on for ever, and {brief(objective)} may both rise and fall"
     raise GameError(f"There is no best play: {why}. Give the game a limit.")
@@ -197,3 +214,29 @@ def best_play(game: Game, model: Model, seats: Seats) -> BestPlay:
 def _loop_in_words(game: Game, states: Sequence[State]) -> str:
     shown = [caption(game, state) for state in states[:LONG_LOOP]]
     return " → ".join([*shown, *["..."] * (len(states) > LONG_LOOP), shown[0]])
+
+
+class Lookahead(Strategy):
+    """Best play where no edges are stored. A state's move is solved on demand, from the next states' values."""
+
+    def __init__(self, game: Game, best: "BestValues | Induction") -> None:
+        self.game, self.best, self.is_for_counter = game, best, best.stakes.counts
+        self._last: tuple[object, BestPlay] | None = None
+
+    def move_from(self, state: State) -> BestPlay:
+        """Return best play in the move from a state that it `covers`, which is place 0 of its index."""
+        if not self._last or self._last[0] != identity(state):
+            optimum = self.best.move_from(state)
+            assert optimum
+            self._last = identity(state), BestPlay(self.game, optimum)
+        return self._last[1]
+
+    def weights(self, decision: Decision) -> Sequence[int]:
+        return self.move_from(decision.state).weights(decision)
+
+    def value(self, state: State, seat: int = 1) -> float | None:
+        ahead = self.best.value(state)
+        return None if ahead is None else worth(self.best.stakes, ahead, 0, seat)
+
+    def covers(self, state: State) -> bool:
+        return self.best.value(state) is not None

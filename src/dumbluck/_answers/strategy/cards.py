@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from ..._base.budget import spend, tick
 from ..._base.errors import GameError, brief
 from ..._base.result import workings
-from ..._model.decisions import Met
+from ..._model.decisions import LocatedDecision
 from ..._rules.fields import (
     WHOLE,
     Path,
@@ -49,7 +49,9 @@ FEW_VALUES, SHORT = 4, 30  # values of a field: few enough for rows of their own
 Key = tuple[Any, ...]
 
 
-class Layout(NamedTuple):
+class CardLayout(NamedTuple):
+    """Which fields of the state give a card's rows and columns, and which are held fixed."""
+
     rows: Path
     columns: Path
     splits: tuple[Path, ...]  # fields whose values get rows of their own, if they matter
@@ -75,19 +77,21 @@ class Card:
 
 
 class Cards(NamedTuple):
+    """All the cards of one game."""
+
     cards: tuple[Card, ...] = ()
     leave_out_rolled: bool = False  # whether choices that follow rolls are missing
     were_asked_for: bool = False
 
 
-class Verdict(NamedTuple):
+class CellOptions(NamedTuple):
     """The options, by name, that are best in the decisions of one cell."""
 
     picks: Mapping[str, Any]  # those taken
     good: frozenset[str]  # those that are among the best in every one
 
-    def __or__(self, other: "Verdict") -> "Verdict":
-        return Verdict({**self.picks, **other.picks}, self.good & other.good)
+    def __or__(self, other: "CellOptions") -> "CellOptions":
+        return CellOptions({**self.picks, **other.picks}, self.good & other.good)
 
     @property
     def options(self) -> tuple[Any, ...]:
@@ -103,7 +107,7 @@ def within(advice: Advice, fixed: Mapping[Path, Any]) -> Array:
     return places
 
 
-def cards_of(advices: Sequence[Advice], layout: Layout) -> tuple[Card, ...]:
+def cards_of(advices: Sequence[Advice], layout: CardLayout) -> tuple[Card, ...]:
     verdicts = _verdicts(advices, layout)
     if len({key[KIND] for key in verdicts}) > MOST_KINDS:
         verdicts = _joined(verdicts, lambda key: (None, *key[1:]))
@@ -111,9 +115,9 @@ def cards_of(advices: Sequence[Advice], layout: Layout) -> tuple[Card, ...]:
     return tuple(card for own in kinds.values() for card in _cards(own, layout))
 
 
-def _verdicts(advices: Sequence[Advice], layout: Layout) -> dict[Key, Verdict]:
-    """Return a Verdict for each key: a kind, seat, wording and rolls, any splitting fields, a row and a column."""
-    verdicts, seen = dict[Key, Verdict](), dict[Key, set[Any]]()
+def _verdicts(advices: Sequence[Advice], layout: CardLayout) -> dict[Key, CellOptions]:
+    """Return a CellOptions for each key: a kind, seat, wording and rolls, any splitting fields, a row and a column."""
+    verdicts, seen = dict[Key, CellOptions](), dict[Key, set[Any]]()
     for advice in advices:
         for met in _decisions(advice, layout):
             decision, key = met.decision, list[Any]()
@@ -129,7 +133,7 @@ def _verdicts(advices: Sequence[Advice], layout: Layout) -> dict[Key, Verdict]:
     return verdicts
 
 
-def _decisions(advice: Advice, layout: Layout) -> Iterator[Met]:
+def _decisions(advice: Advice, layout: CardLayout) -> Iterator[LocatedDecision]:
     index, places = advice.index, within(advice, layout.fixed).tolist()
     for done, place in enumerate(places):
         yield from index.move_from(place) if layout.after_rolls else index.before_rolling(place)
@@ -137,7 +141,7 @@ def _decisions(advice: Advice, layout: Layout) -> Iterator[Met]:
         tick("Filling in the card", done, len(places))
 
 
-def _kind(met: Met) -> str | None:
+def _kind(met: LocatedDecision) -> str | None:
     """Return a decision's wording without its numbers, so that one card serves for all of them."""
     if met.decision.about is not None:
         return re.sub(r"\d+(?:[ ,]+\d+)*", ANY, str(met.decision.about))
@@ -148,29 +152,29 @@ def _field(decision: Decision, path: Path) -> Any:
     return tuple(faces_in(decision.history)) if path == ROLLS else value_at(decision.state, path)
 
 
-def _verdict(advice: Advice, met: Met) -> Verdict:
+def _verdict(advice: Advice, met: LocatedDecision) -> CellOptions:
     options, best = met.decision.options, met.best
     names = names_of(options)
     good = (name for name, loss in zip(names, advice.losses(met), strict=True) if not loss)
-    return Verdict({names[best]: options[best]}, frozenset(good))
+    return CellOptions({names[best]: options[best]}, frozenset(good))
 
 
-def _joined(verdicts: Mapping[Key, Verdict], rekey: Callable[[Key], Key]) -> dict[Key, Verdict]:
-    joined: dict[Key, Verdict] = {}
+def _joined(verdicts: Mapping[Key, CellOptions], rekey: Callable[[Key], Key]) -> dict[Key, CellOptions]:
+    joined: dict[Key, CellOptions] = {}
     for old, verdict in verdicts.items():
         key = rekey(old)
         joined[key] = joined[key] | verdict if key in joined else verdict
     return joined
 
 
-def _grouped(verdicts: Mapping[Key, Verdict], place: int) -> dict[Any, dict[Key, Verdict]]:
-    groups: dict[Any, dict[Key, Verdict]] = {}
+def _grouped(verdicts: Mapping[Key, CellOptions], place: int) -> dict[Any, dict[Key, CellOptions]]:
+    groups: dict[Any, dict[Key, CellOptions]] = {}
     for key, verdict in verdicts.items():
         groups.setdefault(key[place], {})[key] = verdict
     return groups
 
 
-def _without(verdicts: dict[Key, Verdict], place: int) -> dict[Key, Verdict]:
+def _without(verdicts: dict[Key, CellOptions], place: int) -> dict[Key, CellOptions]:
     """Return the cells joined across one place in their keys, unless that would make a clear cell mixed."""
     values = {key[place] for key in verdicts}
     if len(values) == 1:
@@ -185,7 +189,7 @@ def _without(verdicts: dict[Key, Verdict], place: int) -> dict[Key, Verdict]:
     return joined if too_many or not any(spoilt) else verdicts
 
 
-def _cards(verdicts: dict[Key, Verdict], layout: Layout) -> Iterator[Card]:
+def _cards(verdicts: dict[Key, CellOptions], layout: CardLayout) -> Iterator[Card]:
     """Yield the cards of one kind of decision: one for each seat, or one for all if they agree."""
     splits = {place: layout.names[path] for place, path in enumerate(layout.splits, SPLITS)}
     for place in (ROLLED, ABOUT, *reversed(splits), SEAT):
@@ -241,7 +245,7 @@ class DecisionSample:
             yield path, values
 
     @cached_property
-    def _probes(self) -> list[list[Met]]:
+    def _probes(self) -> list[list[LocatedDecision]]:
         return [list(islice(self.index.move_from(place), MANY_WAYS + 1)) for place in self.places[:PROBES]]
 
     @property
@@ -274,7 +278,7 @@ def grid(advices: Sequence[Advice], fields: str, game: Game) -> Cards:
     after_rolls = ROLLS in (rows, columns) or sample.ways <= MANY_WAYS or sample.rolls_first
     known = {path: _label(path, []) for path in fixed} | sample.names
     known |= {path: name for name, path in zip(names, (rows, columns), strict=True) if not path}
-    if not (cards := cards_of(advices, Layout(rows, columns, (), fixed, known, after_rolls))):
+    if not (cards := cards_of(advices, CardLayout(rows, columns, (), fixed, known, after_rolls))):
         where = ",".join(f"{known[path]}={typed(value)}" for path, value in fixed.items())
         raise GameError(f"There is no choice to make in {game.name} with {where}, so there is no card.")
     return Cards(cards, not after_rolls, were_asked_for=True)
@@ -316,23 +320,24 @@ def unasked(advice: Advice) -> Cards:
     return cards_by(advice, layout) if (layout := usual_layout(advice)) else Cards()
 
 
-def usual_layout(advice: Advice) -> Layout | None:
+def usual_layout(advice: Advice) -> CardLayout | None:
     return None if advice.game.board or not advice.is_whole else _layout(DecisionSample(advice))
 
 
-def layout_at(layout: Layout, state: Any) -> Layout:
+def layout_at(layout: CardLayout, state: Any) -> CardLayout:
     """Return the layout with its fixed fields as they are in this state."""
     return layout._replace(fixed={path: value_at(state, path) for path in layout.fixed})
 
 
-def cards_by(advice: Advice, layout: Layout) -> Cards:
+def cards_by(advice: Advice, layout: CardLayout) -> Cards:
     """Return the cards of a layout, but for any that is mostly mixed."""
     cards = cards_of([advice], layout)
     telling = tuple(card for card in cards if 2 * card.mixed <= len(card.cells))
     return Cards(telling, not layout.after_rolls or len(telling) < len(cards))
 
 
-def _layout(sample: DecisionSample) -> Layout | None:
+def _layout(sample: DecisionSample) -> CardLayout | None:
+    """Return a layout by the state's two main numbers, or None if no card would be both telling and small."""
     fields = {path: values for path, values in sample.leaves() if not sample.tells_whose_turn(values)}
     numbers = {path: values for path, values in fields.items() if all(map(_is_number, values))}
     while len(numbers) > 2 and (minor := _minor(numbers)):
@@ -353,7 +358,7 @@ def _layout(sample: DecisionSample) -> Layout | None:
     if len(within(sample.advice, fixed)) * (sample.ways if after_rolls else 1) > MOST_UNASKED:
         return None
     splits = tuple(path for path in others if path not in fixed)
-    return Layout(rows, columns, splits, fixed, sample.names, after_rolls)
+    return CardLayout(rows, columns, splits, fixed, sample.names, after_rolls)
 
 
 def _is_number(value: Any) -> bool:

@@ -11,12 +11,11 @@ from ..._base.errors import GameError, TooBig, TooSlow, brief, changed, remedy
 from ..._base.result import FrozenDict, Result, workings
 from ..._model.census import check_policies, table_size
 from ..._model.decisions import DecisionIndex
-from ..._rules.description import caption
 from ..._rules.fields import typed
-from ..._rules.game import Game, amended, check_game, check_plain, origin_of
+from ..._rules.game import Game, amended, caption, check_game, check_plain, origin_of
 from ..._rules.move import Interruption, Record, State
-from ..._rules.playthrough import Tabletop
-from ..._rules.policy import Decision, faces_in, habit_for
+from ..._rules.playthrough import MoveRecorder
+from ..._rules.policy import Decision, faces_in, policy_for
 from ..._rules.survey import survey
 from ..play import script_of
 from ..solution import Solution, solve
@@ -35,17 +34,17 @@ PLAY_ON = remedy(
 MOST_TRIES = 10_000  # sequences of choices, in the search for a decision
 
 
-class Study:
+class StrategyWorkings:
     """A game with its policies, and with some of them set aside. Each part is worked out when it is first needed."""
 
     def __init__(self, game: Game, max_states: int | None) -> None:
-        self.game, self.max_states, habits = game, max_states, workings(game).habits
-        self.size = table_size(survey(game)) if habits else 0
+        self.game, self.max_states, policies = game, max_states, workings(game).policies
+        self.size = table_size(survey(game)) if policies else 0
         seats = range(1, self.size + 1)
-        self.habits = {seat: habit for seat in seats if (habit := habit_for(habits, seat))}
+        self.policies = {seat: policy for seat in seats if (policy := policy_for(policies, seat))}
 
     def __getstate__(self) -> dict[str, Any]:
-        """A merged game's decisions mean nothing in another process, so there it is solved again."""
+        """Leave out advice whose decisions mean nothing in another process. There the game is solved again."""
         if "advice" in vars(self) and self.advice.is_whole and not self.advice.strategy.model.merged:
             return vars(self)
         return {name: value for name, value in vars(self).items() if name not in ("advice", "_solved")}
@@ -57,14 +56,14 @@ class Study:
     def _fixing(self, seats: Iterable[int]) -> Solution:
         """Return the game solved with only these seats' policies in force."""
         if (fixed := frozenset(seats)) not in self._solved:
-            habits = FrozenDict({seat: self.habits[seat] for seat in fixed})
-            game = amended(self.game, habits=habits) if workings(self.game).habits else self.game
+            policies = FrozenDict({seat: self.policies[seat] for seat in fixed})
+            game = amended(self.game, policies=policies) if workings(self.game).policies else self.game
             self._solved[fixed] = solve(game, max_states=self.max_states)
         return self._solved[fixed]
 
     def _best_for(self, seat: int) -> Solution:
         """Return the Solution that judges a seat: best play for two, or among more its best reply to the rest."""
-        return self._fixing(self.habits.keys() - {seat} if self.size > 2 else ())
+        return self._fixing(self.policies.keys() - {seat} if self.size > 2 else ())
 
     @cached_property
     def advice(self) -> Advice | SecretAdvice:
@@ -81,23 +80,26 @@ class Study:
 
     def _candidates(self) -> Iterator[Solution]:
         check_policies(self.game, self.size)
-        if len(self.habits) < self.size or not self.size:
-            yield self._fixing(self.habits)
-        yield from map(self._best_for, self.habits)
+        if len(self.policies) < self.size or not self.size:
+            yield self._fixing(self.policies)
+        yield from map(self._best_for, self.policies)
 
     def review(self, everything: bool = False) -> Iterator[Review]:
-        if workings(self.game).habits and not self.size:
+        if workings(self.game).policies and not self.size:
             yield review(self.advice, solve(self.game, max_states=self.max_states), None, everything)
-        for seat in () if self.is_beyond_judging else self.habits:
+        for seat in () if self.is_beyond_judging else self.policies:
             if seat in workings(best := self._best_for(seat)).seats.free:
                 yield review(
-                    advice_of(best), self._fixing(self.habits if self.size > 2 else [seat]), seat, everything
+                    advice_of(best),
+                    self._fixing(self.policies if self.size > 2 else [seat]),
+                    seat,
+                    everything,
                 )
 
     @property
     def is_beyond_judging(self) -> bool:
         """Whether freeing a policy's seat would leave two free among three or more, and so no best play."""
-        return self.size > 2 and self.advice.seat not in self.habits
+        return self.size > 2 and self.advice.seat not in self.policies
 
     @cached_property
     def positions(self) -> Positions:
@@ -127,7 +129,7 @@ class Study:
 
 
 @dataclass(frozen=True, eq=False)
-class StrategyResult(Result[Study]):
+class StrategyResult(Result[StrategyWorkings]):
     """The objective's mean, or its chance if it is an outcome: with the best choices, and with random ones.
 
     Among rivals the figures are those of `seat`, the first whose choices are solved, and `values` has every seat's.
@@ -141,7 +143,7 @@ class StrategyResult(Result[Study]):
     value: float
     values: tuple[float, ...]
     seat: int | None
-    _workings: Study
+    _workings: StrategyWorkings
 
     @cached_property
     def random_value(self) -> float:
@@ -173,7 +175,7 @@ class StrategyResult(Result[Study]):
     def best(
         self, state: Any, rolls: Iterable[Any] | None = None, choices: Iterable[Any] | None = None
     ) -> Any:
-        """The best option at a position, in any form that `starting_at` takes. Nothing is solved again.
+        """Return the best option at a position, in any form that `starting_at` takes. Nothing is solved again.
 
         Where the choice comes later in the move, give the `rolls` and any `choices` that lead to it, as for `play`.
         """
@@ -205,7 +207,7 @@ def strategy(
     workers: int | None = None,
     cluster: Any = None,
 ) -> "StrategyResult | Rollouts":
-    """The best choices, and what they gain over choosing at random and over any policies that the game has.
+    """Return the best choices, and what they gain over choosing at random and over any policies that the game has.
 
     With `games` nothing is solved: each option of the first move is played on so many times by a bot.
     """
@@ -215,7 +217,7 @@ def strategy(
 
         return rollouts(game, games, rng, workers, cluster)
     check_plain(game, "A game that is cut off or repeated has the choices of the plain one.")
-    study = Study(game, max_states)
+    study = StrategyWorkings(game, max_states)
     try:
         advice, size = study.advice, study.advice.seats.size
     except TooBig as error:
@@ -280,7 +282,7 @@ def _play(
         others.extend((*earlier, option) for at, option in enumerate(decision.options) if at != best)
         return best
 
-    table = Tabletop(0, choose, rolls, script)
+    table = MoveRecorder(0, choose, rolls, script)
     try:
         table.play(index.game, Record(state))
     except Interruption as stop:

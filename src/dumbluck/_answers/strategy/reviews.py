@@ -18,8 +18,8 @@ from ..._base.result import workings
 from ..._rules.die import Throws
 from ..._rules.game import Game
 from ..._rules.move import Interruption, Record, State
-from ..._rules.policy import Chooser, Chose, Decision, Habit, faces_in, habit_for
-from ..._rules.referee import Throwing, play_move
+from ..._rules.policy import Chooser, Chose, Decision, Policy, faces_in, policy_for
+from ..._rules.referee import EnumerableMove, play_move
 from ..solution import Solution
 from .advice import TIE, Advice, Mistake
 from .secrets import SLIGHT, SecretAdvice
@@ -49,14 +49,14 @@ class Review:
 
 def review(best: Advice | SecretAdvice, played: Solution, seat: int | None, everything: bool) -> Review:
     """Return the Review of a seat's policy. `played` is the same game, with the seat's choices made by it."""
-    habit = habit_for(workings(played.game).habits, seat)
-    assert habit
+    policy = policy_for(workings(played.game).policies, seat)
+    assert policy
     value, best_value = (best.value_of(solution, seat or 1) for solution in (played, best.solution))
     loss = (best_value - value) * best.sign(seat)
     if best.finishing_comes_first and played.finishes < best.solution.finishes * (1 - 100 * TIE):
         loss = math.inf
     if isinstance(best, SecretAdvice):
-        found, complete = list[Mistake](best.mistakes(habit, seat)), True
+        found, complete = list[Mistake](best.mistakes(policy, seat)), True
     elif not (best.is_whole and workings(played).is_stored):
         found, complete = [], False
     else:
@@ -65,7 +65,7 @@ def review(best: Advice | SecretAdvice, played: Solution, seat: int | None, ever
         complete = not search.waiting
     found.sort(key=lambda mistake: (-mistake.cost, -mistake.frequency))
     loss = loss if loss > (SLIGHT if isinstance(best, SecretAdvice) else TIE) * abs(best_value) else 0.0
-    return Review(seat, habit.name, value, best_value, loss, tuple(found), complete)
+    return Review(seat, policy.name, value, best_value, loss, tuple(found), complete)
 
 
 def _mistake(best: Advice, decision: Decision, place: int, frequency: float) -> Mistake | None:
@@ -125,7 +125,7 @@ def _likeliest_first(weights: tuple[int, ...]) -> list[tuple[int, float]]:
     return sorted(enumerate(weight / total for weight in weights), key=lambda entry: -entry[1])
 
 
-class _Probe(Throwing):
+class _Probe(EnumerableMove):
     """A move that plays a script of throws and stops at the next. It notes the seat's choices as free decisions."""
 
     def __init__(self, seat: int | None, rival: Chooser | None) -> None:
@@ -152,11 +152,11 @@ class _Probe(Throwing):
         assert self.rival
         return self.rival(self.record.decision(options, about, seat))
 
-    def _follow(self, habit: Habit, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
+    def _follow(self, policy: Policy, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
         if seat != self.seat:
-            return super()._follow(habit, options, about, seat)
+            return super()._follow(policy, options, about, seat)
         self.free += self.record.history[self.copied :]
-        place = super()._follow(habit, options, about, seat)
+        place = super()._follow(policy, options, about, seat)
         if not self.script:
             self.made.append(
                 (Decision(self.record.state, tuple(self.free), options, about, seat, self.record.sees), place)

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, cast
 from ..._base.errors import GameError, brief, listing, unknown
 from ..._base.result import workings
 from ..._rules.fields import ROWS, fields_of, value_at
-from ..._rules.policy import Habit, faces_in, name_among, names_of
+from ..._rules.policy import Policy, faces_in, name_among, names_of
 from ..._rules.sight import EVERYTHING
 from ..._rules.state import copied
 from ..._rules.values import identity
 from ..solution import Solution
-from .advice import Advice, Choice, Mistake, MoveAdvice, Terms, gap, lead
+from .advice import Advice, Choice, Mistake, MoveAdvice, Objective, gap, lead
 from .cards import MOST_KINDS, SHORT, Card, Cards, Key, in_order
 from .sights import Sights
 
 if TYPE_CHECKING:
-    from ..secrets import Known, SecretPlay
+    from ..secrets import KnownDecision, SecretPlay
 
 # A share of a decision's values. A smaller loss may be only what the proof of an equilibrium leaves open.
 SLIGHT = 1e-7
@@ -49,7 +49,7 @@ class SecretMistake(Mistake):
     sees: Any
 
 
-class SecretAdvice(Terms):
+class SecretAdvice(Objective):
     """A Solution with secrets, as advice to those who choose in it."""
 
     def __init__(self, solution: Solution) -> None:
@@ -57,14 +57,14 @@ class SecretAdvice(Terms):
         self.play, self.sights = cast("SecretPlay", workings(solution).strategy), Sights(self.game)
 
     @cached_property
-    def _known(self) -> list["Known"]:
+    def _known(self) -> list["KnownDecision"]:
         return self._met(self.play, self.seats.free)
 
-    def _met(self, play: "SecretPlay", seats: Sequence[int]) -> list["Known"]:
+    def _met(self, play: "SecretPlay", seats: Sequence[int]) -> list["KnownDecision"]:
         """Return these seats' decisions: those that the play meets, and then those that a rival could bring about."""
         met = {known.key: known for known in play.decisions() if (known.seat or 1) in seats}
         for seat in seats if self.seats.free[1:] else ():
-            for known in play.following(Habit.of("random"), 3 - seat).decisions():
+            for known in play.following(Policy.of("random"), 3 - seat).decisions():
                 if known.seat == seat:
                     met.setdefault(known.key, known._replace(visits=0.0))
         return [known for known in met.values() if known.options[1:]]
@@ -78,9 +78,9 @@ class SecretAdvice(Terms):
         start, early = identity(self.game.start), self._known[: None if everything else MOST_OPENING]
         return [_choice(known) for known in early if identity(known.example().state) == start]
 
-    def mistakes(self, habit: Habit, seat: int | None) -> Iterator[SecretMistake]:
+    def mistakes(self, policy: Policy, seat: int | None) -> Iterator[SecretMistake]:
         """Yield each option that a seat's policy takes, and that is worth less than the best."""
-        for known in self._met(self.play.following(habit, seat), [seat or 1]):
+        for known in self._met(self.play.following(policy, seat), [seat or 1]):
             one, sign = _choice(known), self.sign(seat)
             best = max(one.values, key=lambda value: -math.inf if value is None else sign * value)
             where = one.state, one.rolls, one.earlier, one.about
@@ -112,6 +112,7 @@ class SecretAdvice(Terms):
         return {name or str(place): value_at(part, ()) for place, (name, part) in enumerate(parts, 1)}
 
     def _asked_for(self, kinds: Sequence[list[SecretChoice]], fields: str) -> tuple[Card, ...]:
+        """Return a card for each kind of choice that sees both of the two `fields`, as in "card,bid"."""
         known = list(dict.fromkeys(name for own in kinds for name in self._fields(own[0])))
         if len(known) < 2:
             raise GameError(
@@ -151,7 +152,8 @@ def advice_of(solution: Solution) -> Advice | SecretAdvice:
     return Advice(solution) if workings(solution).is_stored else MoveAdvice(solution)
 
 
-def _choice(known: "Known") -> SecretChoice:
+def _choice(known: "KnownDecision") -> SecretChoice:
+    """Return an information set as users see it."""
     place, state, rolls = known.weights.index(max(known.weights)), None, list[Any]()
     if known.sees is EVERYTHING:
         state, rolls = copied((example := known.example()).state), faces_in(example.history)

@@ -14,17 +14,16 @@ from ..._base.parsing import whole
 from ..._base.result import FrozenDict, workings
 from ..._model.census import proven
 from ..._model.tabulated import Tabulated
-from ..._rules.description import caption
 from ..._rules.die import Face
-from ..._rules.game import Family, Game, Position, Rule, amended, check_plain, derived, origin_of
+from ..._rules.game import Family, Game, Position, Rule, amended, caption, check_plain, derived, origin_of
 from ..._rules.move import Move, State
-from ..._rules.nesting import TURN_ENDS, Finish, Lent, Lookup
-from ..._rules.policy import Offer, habit_for
+from ..._rules.nesting import TURN_ENDS, Finish, Lookup, SeatProxy
+from ..._rules.policy import Offer, policy_for
 from ..._rules.referee import check_randomness
 from ..._rules.state import copied
 from ..._rules.survey import has_seats, survey
 from ..names import check_objective
-from .turns import COUNT_EACH, NEVER, Outlooks, Reading, mid_turn, race_model, still_needs
+from .turns import COUNT_EACH, NEVER, Outlooks, TurnBoundary, mid_turn, race_model, still_needs
 
 SEATS = (1, 2)
 
@@ -43,6 +42,8 @@ class Duel(NamedTuple):
 
 
 class Side(NamedTuple):
+    """What the duel's rule needs of one seat's race."""
+
     rule: Rule
     outlook: Lookup
     marks: bool  # whether the rule calls `end_turn`
@@ -66,10 +67,10 @@ def duel_rule(sides: Sequence[Side], counter: str, finish: Finish | None) -> Rul
 
     def rule(position: Duel, move: Move) -> Duel | None:
         seat, mine, theirs, lead = position
-        side, lent = sides[seat - 1], Lent(move, seat, counter, [0, 0, 0])
+        side, proxy = sides[seat - 1], SeatProxy(move, seat, counter, [0, 0, 0])
         lead -= mid_turn(side.outlook(mine))  # before the rule can change `mine`
-        after = side.rule(mine, lent)  # type: ignore[arg-type]
-        counted, ended, passes = lent.notes
+        after = side.rule(mine, proxy)  # type: ignore[arg-type]
+        counted, ended, passes = proxy.notes
         if ended != (after is None):
             raise GameError("The rule must return the next state, or else move.end().")
         lead -= counted
@@ -170,7 +171,7 @@ class Duels(Tabulated):
     def expander(self) -> None:
         # Without a survey, best play might find a way to stall that we have not refused.
         surveyed = all(own.is_small for own in self.outlooks)
-        if not surveyed and not all(habit_for(self.habits, seat) for seat in SEATS):
+        if not surveyed and not all(policy_for(self.policies, seat) for seat in SEATS):
             raise TooBig(f"{self.race.name} is too big for one player, let alone for two.")
 
 
@@ -185,23 +186,24 @@ def set_apart(game: Game, seats: Mapping[int, Mapping[str, Any]]) -> Game:
     assert race
     if (position := workings(game).position) and position.named:
         raise GameError("A duel from a position of its own cannot have " + argument("seats") + " as well.")
-    return amended(_duel(race, seats), habits=workings(game).habits, inputs=workings(game).inputs)
+    return amended(_duel(race, seats), policies=workings(game).policies, inputs=workings(game).inputs)
 
 
 def _duel(race: Game, apart: Mapping[int, Mapping[str, Any]]) -> Game:
-    family, free = workings(race), amended(race, habits=FrozenDict())
+    """Return the duel of a race, with the settings of any seats that are set `apart`."""
+    family, free = workings(race), amended(race, policies=FrozenDict())
     races = [free.replace(**apart.get(seat, {})) for seat in SEATS]
     check_randomness(race)
     surveys = {own: _survey(own, str(race.minimize)) for own in dict.fromkeys(races)}
     outlooks = tuple(surveys[own][0] for own in races)
     if any(own.turns_matter for own in outlooks):
         _check_turns(outlooks)
-    sides = {own: Side(own.race.rule, own.lookup(), own.reading is Reading.MARKED) for own in outlooks}
+    sides = {own: Side(own.race.rule, own.lookup(), own.reading is TurnBoundary.MARKED) for own in outlooks}
     first = sides[outlooks[0]]
-    habits = {seat: habit.through(_on_own_side) for seat, habit in family.habits.items()}
+    policies = {seat: policy.through(_on_own_side) for seat, policy in family.policies.items()}
     own: dict[str, Any] = {
         "describe": partial(_describe, races),
-        "habits": FrozenDict(habits),
+        "policies": FrozenDict(policies),
         "position": family.position
         and Position(Duel(1, family.position.origin, copied(family.position.origin), 0)),
     }
@@ -222,8 +224,8 @@ def _duel(race: Game, apart: Mapping[int, Mapping[str, Any]]) -> Game:
 
 def _check_turns(outlooks: Iterable[Outlooks]) -> None:
     for own in outlooks:
-        if own.doubt:
-            raise own.doubt
+        if own.unclear_turns:
+            raise own.unclear_turns
 
 
 def _survey(race: Game, counter: str) -> tuple[Outlooks, Iterable[str]]:

@@ -53,7 +53,7 @@ _WRAPPED = {"deque", *(kind.__name__ for kind in TABLES)}  # as Python prints th
 _PIECE = re.compile(r"""'[^']*'|"[^"]*"|.""", re.DOTALL)
 
 
-class Made(NamedTuple):
+class ConstructorCall(NamedTuple):
     """A record that is written with the name of its class, as in Score(50, at_stake=12)."""
 
     kind: str
@@ -106,14 +106,16 @@ def _value(node: ast.expr) -> Any:
         case ast.Call(ast.Name("frozenset" | "set"), parts, []):
             return frozenset(*map(_value, parts))
         case ast.Call(ast.Name(kind), parts, named):
-            return Made(kind, list(map(_value, parts)), {str(one.arg): _value(one.value) for one in named})
+            return ConstructorCall(
+                kind, list(map(_value, parts)), {str(one.arg): _value(one.value) for one in named}
+            )
     return ast.literal_eval(node)
 
 
 FEW_WORDS = 12  # a field that is seen to hold more is taken to make its text up as it goes
 
 
-class Fitting:
+class Coercion:
     """Converts what a user gives to the types of example values, field by field.
 
     Each method takes `likes`, the examples seen at a `path` in the state. The first fills in what is left out.
@@ -128,7 +130,7 @@ class Fitting:
         """Return the value as the first kind of example that it fits. Raises a GameError if it fits none."""
         if type(value) is str and not any(type(like) is str and like == value for like in likes):
             return self._text(value, likes, path)
-        if isinstance(value, Made) and value.kind in _WRAPPED and value.parts:
+        if isinstance(value, ConstructorCall) and value.kind in _WRAPPED and value.parts:
             return self.fit(value.parts[-1], likes, path)
         tables = [like for like in likes if type(like) in TABLES]
         if tables and isinstance(value, Mapping) and type(value) is not Named:
@@ -139,7 +141,7 @@ class Fitting:
             and (value or fields_of(likes[0]) or not path)
         ):
             return self._some_fields({str(name): part for name, part in value.items()}, likes, path)
-        name = value.kind if isinstance(value, Made) else type(value).__name__
+        name = value.kind if isinstance(value, ConstructorCall) else type(value).__name__
         kinds, errors = dict.fromkeys(map(type, likes)), []
         for kind in [kind for kind in kinds if kind.__name__ == name] or kinds:
             try:
@@ -147,7 +149,7 @@ class Fitting:
             except GameError as error:
                 errors.append(error)
             else:
-                self.named |= set() if isinstance(value, Made) else {path}
+                self.named |= set() if isinstance(value, ConstructorCall) else {path}
                 return fitted
         raise errors[0]
 
@@ -224,7 +226,7 @@ class Fitting:
         """Fit one entry of a collection to those that it is seen to hold."""
         if not (members or self.thorough):
             raise GameError(f"{_what(path)} is empty.")
-        return Fitting(self.words, self.thorough).fit(value, members or [value], (*path, ""))
+        return Coercion(self.words, self.thorough).fit(value, members or [value], (*path, ""))
 
     def _as_kind(self, value: Any, kind: type, seen: Sequence[Any], path: Path) -> Any:
         """Return the value converted to one type, as the examples of that type have it."""
@@ -249,7 +251,7 @@ class Fitting:
             return type(like)(fraction(value, what))
         if type(like) is str and isinstance(value, str):
             return self._word(str(value), list(dict.fromkeys(likes)), path)
-        if type(value) is type(like) and not isinstance(value, Made):
+        if type(value) is type(like) and not isinstance(value, ConstructorCall):
             return value
         for other in likes:
             if isinstance(value, str) and value.lower() in (str(other).lower(), repr(other).lower()):
@@ -259,7 +261,7 @@ class Fitting:
     def _all_fields(self, value: Any, likes: Sequence[Any], path: Path, first: bool) -> Any:
         """Fit a record written as a tuple or with its class's name. `first` says that it is the start's kind."""
         names, kind = list(fields_of(likes[0])), type(likes[0]).__name__
-        if isinstance(value, Made) and value.kind == kind and len(value.parts) <= len(names):
+        if isinstance(value, ConstructorCall) and value.kind == kind and len(value.parts) <= len(names):
             given = dict(zip(names, value.parts, strict=False)) | value.named
             return self._some_fields(
                 given, [likes[0] if first else _filled_in(likes[0], given), *likes], path
@@ -305,7 +307,7 @@ class _Word(str):
 
 def _deck(value: Any, likes: Sequence[Deck], path: Path) -> Deck:
     """Return a Deck from {card: how many} or a list. It keeps the start's kinds of card, so that it compiles alike."""
-    if isinstance(value, Made) and value.kind == "Deck" and len(value.parts) == 1:
+    if isinstance(value, ConstructorCall) and value.kind == "Deck" and len(value.parts) == 1:
         (value,) = value.parts
     if isinstance(value, Deck):
         value = left_in(value)
@@ -380,7 +382,7 @@ class Positions:
     """Reads positions in a game."""
 
     def __init__(self, game: Game) -> None:
-        self.game, self.whole = amended(game, habits=FrozenDict()), unrestricted(game)
+        self.game, self.whole = amended(game, policies=FrozenDict()), unrestricted(game)
 
     def read(self, position: Any) -> tuple[State, frozenset[Path]]:
         """Return the state, and the fields of it that were given. Most fit the start, which saves playing."""
@@ -391,12 +393,12 @@ class Positions:
                 misfit = error
         raise self._misfit(position, misfit)
 
-    def _patterns(self) -> Iterator[tuple[Fitting, list[State]]]:
+    def _patterns(self) -> Iterator[tuple[Coercion, list[State]]]:
         """Yield ever more example states, each lot slower to find than the one before."""
-        yield Fitting(), [self.game.start]
+        yield Coercion(), [self.game.start]
         words = written_words(self.game.rule)
         for find in (survey, census):
-            yield Fitting(words, thorough=True), [self.game.start, *find(self.whole).states]
+            yield Coercion(words, thorough=True), [self.game.start, *find(self.whole).states]
 
     def try_out(self, state: State) -> None:
         """Play a few moves from the state, and refuse it if the rule fails there."""

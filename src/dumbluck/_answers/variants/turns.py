@@ -23,8 +23,7 @@ from ..._graph.reachability import reached_from
 from ..._graph.shortest_paths import least_to_finish
 from ..._model.explore import explore
 from ..._model.model import Model
-from ..._rules.description import caption
-from ..._rules.game import Game, origin_of
+from ..._rules.game import Game, caption, origin_of
 from ..._rules.move import Ending, State
 from ..._rules.nesting import TURN_ENDS, Lookup, marking, uneven
 from ..._rules.referee import RuleError, branches
@@ -41,7 +40,7 @@ MOST_STATES, PATIENCE = 200_000, 20  # in a race that is surveyed whole; and sec
 NEARBY = 1000  # branches
 
 
-class Reading(Enum):
+class TurnBoundary(Enum):
     """How the end of a turn is known."""
 
     MARKED = auto()  # by `move.end_turn()`
@@ -51,7 +50,7 @@ class Reading(Enum):
     UNKNOWN = auto()
 
 
-class Turns:
+class TurnAnalysis:
     """Reads the turns of a race from its Model, in which calls of `end_turn` are counted as TURN_ENDS.
 
     Each array marks nodes, unless it says edges. An edge is "free" if it does not add to the race's counter.
@@ -65,37 +64,37 @@ class Turns:
         self._free, self._inner = self._amounts == 0, within[model.target]  # edges
 
     @cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> TurnBoundary:
         """The reading that the Model proves, if it is of the game from its very beginning."""
         if self._marks.any():
-            return Reading.MARKED
-        if self.fits(Reading.FIRST) and not (self._after(self._start, self._free) & self._loose).any():
-            return Reading.FIRST
+            return TurnBoundary.MARKED
+        if self.fits(TurnBoundary.FIRST) and not (self._after(self._start, self._free) & self._loose).any():
+            return TurnBoundary.FIRST
         # An opening move that always counts could begin a turn, and any later count be a turn that is lost.
         opening = self._next_to_vary(self._start)
-        if self.fits(Reading.LAST) and (self._loose & self._may_count)[opening].all():
-            return Reading.LAST
-        return Reading.UNKNOWN
+        if self.fits(TurnBoundary.LAST) and (self._loose & self._may_count)[opening].all():
+            return TurnBoundary.LAST
+        return TurnBoundary.UNKNOWN
 
     @property
     def matter(self) -> bool:
         """Whether any figure of a duel could depend on the reading: by a choice, or by who begins a last turn."""
         return self.model.has_choices or bool((self._loose & self._may_count & self._finishes_free).any())
 
-    def fits(self, reading: Reading) -> bool:
+    def fits(self, reading: TurnBoundary) -> bool:
         """Return whether, in this reading, each move that may go uncounted can belong to only one turn."""
-        if reading is Reading.FIRST:  # if it may end the game, no later count is for it
+        if reading is TurnBoundary.FIRST:  # if it may end the game, no later count is for it
             return bool((self._finishes_free & ~self._may_count)[self._loose].all())
-        if reading is Reading.LAST:  # if it may count, no earlier count is for it
+        if reading is TurnBoundary.LAST:  # if it may count, no earlier count is for it
             firsts = self._next_to_vary(self._targets(~self._free))
             return not (self._loose & (self._finishes_free | (firsts & ~self._may_count))).any()
         return True
 
-    def under_way(self, reading: Reading) -> Array:
+    def under_way(self, reading: TurnBoundary) -> Array:
         """Mark the states from which the next move belongs to a turn that has been counted."""
-        if reading is Reading.MARKED:
+        if reading is TurnBoundary.MARKED:
             return self._ends_turn_free
-        if reading is Reading.LAST:
+        if reading is TurnBoundary.LAST:
             return np.zeros_like(self._states)
         return ~self._may_count
 
@@ -161,8 +160,8 @@ class Turns:
     def _loose(self) -> Array:
         """The states whose move may go uncounted, can go more than one way, and can lead to a finish."""
         uncounted = self._before(self._free & ~self._inner, self._free & self._inner)
-        hopeful = self._before(self.model.target >= self.model.size, np.ones_like(self._free))
-        loose: Array = self._states & uncounted & self._varies & hopeful
+        can_finish = self._before(self.model.target >= self.model.size, np.ones_like(self._free))
+        loose: Array = self._states & uncounted & self._varies & can_finish
         return loose
 
     @cached_property
@@ -197,7 +196,7 @@ class Turns:
 
 
 def is_in_turns(counter: str) -> bool:
-    """Whether the counter's name says that to count more within a turn is to lose turns."""
+    """Return whether the counter's name says that to count more within a turn is to lose turns."""
     return bool({"turn", "turns", "round", "rounds"} & set(counter.lower().replace("_", " ").split()))
 
 
@@ -212,17 +211,17 @@ def not_in_turns(counter: str) -> GameError:
 
 # An outlook is one number, so that compiled code reads one word.
 def still_needs(outlook: int) -> int:
-    """The least that must yet be counted in order to finish, or NEVER."""
+    """Return the least that must yet be counted in order to finish, or NEVER."""
     return outlook >> 1
 
 
 def mid_turn(outlook: int) -> int:
-    """1 if the next move belongs to a turn that has been counted already."""
+    """Return 1 if the next move belongs to a turn that has been counted already, and otherwise 0."""
     return outlook & 1
 
 
 def race_model(race: Game) -> Model | None:
-    """The race's Model, unless it is too big. Its moves also count TURN_ENDS."""
+    """Return the race's Model, unless it is too big. Its moves also count TURN_ENDS."""
     return attempt(partial(explore, marked(race), MOST_STATES, quiet=True), PATIENCE)
 
 
@@ -231,26 +230,26 @@ def marked(race: Game) -> Game:
 
 
 def may_go_uncounted(race: Game, state: State) -> bool:
-    """Whether the move from a state is seen to have a branch that does not count."""
+    """Return whether the move from a state is seen to have a branch that does not count."""
     return any(not way.amount for way in _ways(race, state) or ())
 
 
 class Outlooks:
-    """The outlook of each state of a race. `doubt` is why the ends of its turns are unknown, if they are."""
+    """The outlook of each state of a race. `unclear_turns` is why the ends of its turns are unknown, if they are."""
 
     def __init__(self, race: Game, model: Model | None) -> None:
         self.race, self.counter, self.is_small = race, str(race.minimize), model is not None
         self.states, self.edges = (len(model.states), len(model.source)) if model else (0, 0)
-        turns = model and Turns(race, model)
+        turns = model and TurnAnalysis(race, model)
         self.turns_matter = not turns or turns.matter
         # A position may be in the middle of a turn, so turns are read from the usual start.
         origin = race.start if race.board else origin_of(race)
         whole = turns if identity(origin) == identity(race.start) else self._from(origin)
-        self.reading = Reading.BOARD if race.board else whole.reading if whole else self._sampled(origin)
-        if self.reading is Reading.MARKED and whole:
+        self.reading = TurnBoundary.BOARD if race.board else whole.reading if whole else self._sampled(origin)
+        if self.reading is TurnBoundary.MARKED and whole:
             whole.check_marks(from_the_beginning=True)
-        self.doubt = (
-            (whole.unproven() if whole else self._too_big()) if self.reading is Reading.UNKNOWN else None
+        self.unclear_turns = (
+            (whole.unproven() if whole else self._too_big()) if self.reading is TurnBoundary.UNKNOWN else None
         )
         self.known: dict[Hashable, int] = dict(self._all_in(turns, turns is whole)) if turns else {}
 
@@ -263,7 +262,7 @@ class Outlooks:
             if self.is_small and (turns := self._from(state)):
                 self.known.update(self._all_in(turns, False))
                 return self.known[identity(state)]
-        if self.reading is Reading.MARKED:
+        if self.reading is TurnBoundary.MARKED:
             under_way = any(
                 way.ends_turn and not way.amount for way in self._free_ways(state, past_turns=False)
             )
@@ -271,24 +270,24 @@ class Outlooks:
             under_way = workings(self.race).mid_turn(state)
         return self._least_nearby(state) << 1 | under_way
 
-    def _from(self, state: State) -> Turns | None:
+    def _from(self, state: State) -> TurnAnalysis | None:
         race = workings(self.race).placed(self.race, state) or replace(self.race, start=state)
-        return Turns(race, model) if (model := race_model(race)) else None
+        return TurnAnalysis(race, model) if (model := race_model(race)) else None
 
-    def _sampled(self, origin: State) -> Reading:
+    def _sampled(self, origin: State) -> TurnBoundary:
         """Return the reading of a race that is too big to explore. Only a call of `end_turn` can settle it."""
         if TURN_ENDS not in survey(marked(replace(self.race, start=origin))).fired:
-            return Reading.UNKNOWN
+            return TurnBoundary.UNKNOWN
         if not is_in_turns(self.counter):
             raise not_in_turns(self.counter)
-        return Reading.MARKED
+        return TurnBoundary.MARKED
 
     def _too_big(self) -> GameError:
         return GameError(
             f"{self.race.name} is too big for " + DUEL + f" to see where every turn ends. {WHERE_TO_CALL}"
         )
 
-    def _all_in(self, turns: Turns, is_checked: bool) -> Iterator[tuple[Hashable, int]]:
+    def _all_in(self, turns: TurnAnalysis, is_checked: bool) -> Iterator[tuple[Hashable, int]]:
         """Yield each state of a Model with its outlook, after checking its turns unless that has been done."""
         model, amounts = turns.model, turns.model.amounts(self.counter)
         if (amounts < 0).any() or (amounts % 1).any():
@@ -297,20 +296,20 @@ class Outlooks:
         self._refuse_stalling(model, needs < NEVER)
         if not is_checked and not turns.fits(self.reading):
             raise turns.unproven()
-        if not is_checked and self.reading is Reading.MARKED:
+        if not is_checked and self.reading is TurnBoundary.MARKED:
             turns.check_marks(from_the_beginning=False)
-        if self.reading is Reading.BOARD:
+        if self.reading is TurnBoundary.BOARD:
             under_way = list(map(workings(self.race).mid_turn, model.states))
         else:
             under_way = turns.under_way(self.reading).tolist()
         for state, least, counted in zip(model.states, needs.tolist(), under_way, strict=False):
             yield identity(state), least << 1 | counted
 
-    def _refuse_stalling(self, model: Model, hopeful: Array) -> None:
+    def _refuse_stalling(self, model: Model, can_finish: Array) -> None:
         """Refuse a race in which a seat that was losing could keep the dice for ever, and so get a draw."""
         if not model.has_choices:
             return
-        inside, _ = end_components(model, (model.amounts(self.counter) == 0) & hopeful[model.source])
+        inside, _ = end_components(model, (model.amounts(self.counter) == 0) & can_finish[model.source])
         if inside.any():
             where = caption(self.race, model.state_at(int(model.source[inside][0])))
             raise GameError(
@@ -325,7 +324,7 @@ class Outlooks:
         idles = not any(way.amount or way.after is None for way in self._free_ways(state, past_turns=True))
         return NEVER if idles else int(min(way.amount for way in ways))
 
-    def _free_ways(self, state: State, past_turns: bool) -> Iterator["Way"]:
+    def _free_ways(self, state: State, past_turns: bool) -> Iterator["MoveResult"]:
         """Yield the branches of each move that the state leads to with no count. UNSEEN stands for any left out."""
         queue, seen = [state], {identity(state)}
         for here in islice(queue, NEARBY):
@@ -338,7 +337,7 @@ class Outlooks:
         yield from [UNSEEN] * (len(queue) > NEARBY)
 
 
-class Way(NamedTuple):
+class MoveResult(NamedTuple):
     """A branch of a move."""
 
     amount: Any  # that it counts
@@ -346,14 +345,14 @@ class Way(NamedTuple):
     after: State | None
 
 
-UNSEEN = Way(0, False, None)
+UNSEEN = MoveResult(0, False, None)
 
 
-def _ways(race: Game, state: State) -> list[Way] | None:
+def _ways(race: Game, state: State) -> list[MoveResult] | None:
     """Return the branches of a state's move, or None if they are many or the rule fails there."""
     with suppress(RuleError):
         ways = [
-            Way(
+            MoveResult(
                 branch.record.counts.get(str(race.minimize), 0),
                 TURN_ENDS in branch.record.counts,
                 None if isinstance(after, Ending) else after,

@@ -22,22 +22,28 @@ from ..._model.census import proven, seated
 from ..._model.explore import explore
 from ..._model.model import Model
 from ..._model.product import counting_outcomes, in_a_row, timed, with_stops
-from ..._rules.description import description
-from ..._rules.game import Family, Game, Rule, amended, derived, objective_of
+from ..._rules.game import Family, Game, Rule, amended, derived, description, objective_of
 from ..._rules.move import Move, State, reopen
 from ..._rules.nesting import STOPPED, Ongoing, both_named
-from ..._rules.policy import Decision, Habit, Offer, Strategy
+from ..._rules.policy import Decision, Offer, Policy, Strategy
 from ..._rules.survey import GameInfo, has_seats, survey
 from ..._runtime.thresholds import QUICK_LOOK, TABLE_STATES, WORTH_A_KERNEL
 from ..._simulate.composite import SeriesEngine
 from ..._simulate.engine import Engine
-from ..._simulate.walker import Walker
+from ..._simulate.inverse_transform import NumpyEngine
 from ..._solve.finite_horizon import FiniteHorizon, can_step
 from ..._solve.series import Series
 from ..names import check_spelling, natural
-from ..select_engine import Dealer, Playable, best_dealer, big_dealer, chain_dealer, solve_for_choices
+from ..select_engine import (
+    Playable,
+    Simulator,
+    best_simulator,
+    big_simulator,
+    chain_simulator,
+    solve_for_choices,
+)
 from ..solution import Solution, Solvable, solution_of
-from ..solved import Explored, Solved
+from ..solved import Solved, StoredChain
 from .duel import OwnSide
 
 MOST = 1_000_000  # moves, or games
@@ -49,22 +55,22 @@ class Wrapper(Solvable, Playable):
     def game(self, rule: Rule, describe: Callable[[Any], str], counters: tuple[str, ...]) -> Game:
         """Return the varied Game, which keeps the base game's settings and policies."""
         base, family = self.base, workings(self.base)
-        habits = FrozenDict({seat: _inside(habit) for seat, habit in family.habits.items()})
+        policies = FrozenDict({seat: _inside(policy) for seat, policy in family.policies.items()})
         kept = {field.name: getattr(family, field.name) for field in fields(Family)}
-        own = replace(Family(**kept), describe=describe, habits=habits, variation=self)
+        own = replace(Family(**kept), describe=describe, policies=policies, variation=self)
         return replace(
             base, rule=rule, start=Ongoing(self.times, base.start), counters=counters, _workings=own
         )
 
-    def habit(self, habit: Habit) -> Habit:
+    def policy(self, policy: Policy) -> Policy:
         """Return a policy that was written for the base game, wrapped so that it sees that game's state."""
         inner = workings(self.base).variation
-        return _inside(inner.habit(habit) if inner else habit)
+        return _inside(inner.policy(policy) if inner else policy)
 
     def base_of(self, game: Game) -> Game:
         """Return the base game, with any policies that the varied game has been given since it was made."""
-        habits = {seat: _outside(habit) for seat, habit in workings(game).habits.items()}
-        return amended(self.base, habits=FrozenDict(habits))
+        policies = {seat: _outside(policy) for seat, policy in workings(game).policies.items()}
+        return amended(self.base, policies=FrozenDict(policies))
 
     def again(self, base: Game) -> Game:
         game: Game = getattr(base, self.method)(self.times)
@@ -97,12 +103,12 @@ def _ask_inside(decide: Callable[[Any], Any], offer: Offer) -> Any:
     return decide(Inside(offer))
 
 
-def _inside(habit: Habit) -> Habit:
-    return habit.through(_ask_inside)
+def _inside(policy: Policy) -> Policy:
+    return policy.through(_ask_inside)
 
 
-def _outside(habit: Habit) -> Habit:
-    return Habit(habit.name, habit.decide.args[0]) if isinstance(habit.decide, partial) else habit
+def _outside(policy: Policy) -> Policy:
+    return Policy(policy.name, policy.decide.args[0]) if isinstance(policy.decide, partial) else policy
 
 
 @dataclass(frozen=True)
@@ -134,7 +140,7 @@ def stopped_after(game: Game, moves: int) -> Game:
 
 
 def _stopped(moves: int, base: Game) -> Game:
-    cut = Cut(base, moves, f"A game that is still going after {plural(moves, 'move')} is stopped.")
+    cut = StoppedAfter(base, moves, f"A game that is still going after {plural(moves, 'move')} is stopped.")
     return cut.game(stopping_rule(base.rule), partial(_describe_cut, base), base.counters)
 
 
@@ -153,7 +159,7 @@ def _describe_cut(base: Game, ongoing: Ongoing) -> str:
     return str(own._replace(caption=f"{own.caption}, {ongoing.left:,} to go"))
 
 
-class Cut(Wrapper):
+class StoppedAfter(Wrapper):
     """The base game, ended with the outcome `stopped` if it is still going after so many moves."""
 
     key, method, remedy = "after", "stopped_after", STOPPED_AFTER
@@ -177,7 +183,8 @@ class Cut(Wrapper):
         return replace(
             self._cut_off(game, uncut.info, uncut.chain),
             strategy=uncut.strategy and Following(uncut.strategy),
-            perfected=uncut.perfected and uncut.perfected.then(partial(self._following, game)),
+            exactly_optimal=uncut.exactly_optimal
+            and uncut.exactly_optimal.then(partial(self._following, game)),
         )
 
     def _cut_off(self, game: Game, uncut: GameInfo, chain: Chain) -> Solved:
@@ -186,27 +193,26 @@ class Cut(Wrapper):
         info = replace(uncut, game=game, endings=steps.endings)
         if not can_step(steps):
             return Solved.of_chain(info, timed(steps, self.times))
-        horizon, base = (
-            FiniteHorizon(steps, self.times),
-            Explored(uncut.game, steps, np.ones(steps.nodes, bool)),
-        )
+        horizon = FiniteHorizon(steps, self.times)
+        base = StoredChain(uncut.game, steps, np.ones(steps.nodes, bool))
         return Solved(info, base, horizon, horizon, info.shown, unroll=lambda: horizon.chain)
 
-    def dealer(self, game: Game, games: int, may_compile: bool) -> Dealer:
+    def simulator(self, game: Game, games: int, may_compile: bool) -> Simulator:
+        """Choose among a table of the timed chain, the compiled rule, and NumPy on the uncut chain."""
         solution = attempt(partial(solution_of, game, None, True), QUICK_LOOK)
         if not solution and not survey(game).choosers:
-            return big_dealer(game, games, may_compile)
+            return big_simulator(game, games, may_compile)
         solved = workings(solution := solution or solve_for_choices(game))
         if not isinstance(horizon := solved.finished, FiniteHorizon):
-            return chain_dealer(solution, games)
+            return chain_simulator(solution, games)
         moves = attempt(lambda: horizon.moves, QUICK_LOOK) or self.times
         many = (games + 1000) * moves > WORTH_A_KERNEL
         if many and self.times * solved.size <= TABLE_STATES and attempt(lambda: solved.chain.size > 0, 1):
-            return chain_dealer(solution, games)
+            return chain_simulator(solution, games)
         compiled = many and may_compile and not solved.best_play and _compiled(game)
-        engine = compiled or Walker(horizon.steps, self.times)
+        engine = compiled or NumpyEngine(horizon.steps, self.times)
         spend(games * moves * engine.steps)
-        return Dealer(solved.info, engine, solution.counters, solution)
+        return Simulator(solved.info, engine, solution.counters, solution)
 
     def no_match(self) -> str:
         base = self.base
@@ -318,15 +324,15 @@ class Repeat(Wrapper):
             shown=_shown(one.game, one.shown, tuple(filter(None, one.finished.ending_names))),
             unroll=lambda: in_a_row(counting_outcomes(one.chain), self.times),
             strategy=one.strategy and Following(one.strategy, one.strategy),
-            perfected=one.perfected and one.perfected.then(partial(self._in_series, game)),
+            exactly_optimal=one.exactly_optimal and one.exactly_optimal.then(partial(self._in_series, game)),
         )
 
-    def dealer(self, game: Game, games: int, may_compile: bool) -> Dealer:
+    def simulator(self, game: Game, games: int, may_compile: bool) -> Simulator:
         base = self.base_of(game)
-        one = best_dealer(base, games * self.times, may_compile)
+        one = best_simulator(base, games * self.times, may_compile)
         solution = one.solution and Solution(game, self._in_series(game, workings(one.solution)))
         shown = _shown(base, one.counters, tuple(filter(None, one.info.endings)))
-        return Dealer(_series_info(game, one.info), SeriesEngine(one.engine, self.times), shown, solution)
+        return Simulator(_series_info(game, one.info), SeriesEngine(one.engine, self.times), shown, solution)
 
     def no_match(self) -> str:
         base = self.base

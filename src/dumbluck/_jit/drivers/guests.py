@@ -45,8 +45,8 @@ class Guest(ABC):
 
 
 def guests_of(game: Game) -> tuple[Guest, ...]:
-    policies: list[object] = [habit.decide for habit in workings(game).habits.values()]
-    return tuple(policy for policy in policies if isinstance(policy, Guest))
+    deciders: list[object] = [policy.decide for policy in workings(game).policies.values()]
+    return tuple(decide for decide in deciders if isinstance(decide, Guest))
 
 
 class Host(Shared):

@@ -266,7 +266,7 @@ class CompiledMove(Shared):
     A subclass says which way chance and choices go, by the methods that are left unimplemented here.
     """
 
-    # Each seat that has a policy and its `Habit.decide`. The policy for all seats comes last, under None.
+    # Each seat that has a policy and its `Policy.decide`. The policy for all seats comes last, under None.
     policies: tuple[tuple[int | None, Any], ...] = ()
     keeps_rolls = False
     decides = True  # False once the rule is seen never to choose

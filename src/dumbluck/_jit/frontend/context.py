@@ -352,10 +352,8 @@ class Context(FlowBuilder, ABC):
             finally:
                 outside, self.oldest_changed = self.oldest_changed, own
 
-        scope.consumer, uncaught = (
-            hand_over,
-            Handler(BaseException if scope.unordered else StopIteration, None),
-        )
+        scope.consumer = hand_over
+        uncaught = Handler(BaseException if scope.unordered else StopIteration, None)
         try:
             self._run(
                 scope,
@@ -363,10 +361,8 @@ class Context(FlowBuilder, ABC):
                 generator.active,
             )
         finally:
-            has_effects, self.oldest_changed = (
-                self.oldest_changed < scope.serial,
-                min(outside, self.oldest_changed),
-            )
+            has_effects = self.oldest_changed < scope.serial
+            self.oldest_changed = min(outside, self.oldest_changed)
             if scope.unordered and has_effects:
                 raise self.refusal(*UNORDERED)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..._rules.die import Die
 from ..._rules.move import Move
-from ..._rules.nesting import Lent
+from ..._rules.nesting import SeatProxy
 from ..._rules.source import global_value, signature
 from ..inference import Restart
 from ..ir.control_flow import Path
@@ -263,9 +263,8 @@ def _call(cx: Context, node: ast.Call) -> Value:
     if not isinstance(node.func, ast.Attribute):
         return _called(cx, evaluate(cx, node.func), node)
     owner, name = evaluate(cx, node.func.value), public(cx, node.func.attr)
-    if isinstance(owner, Either) and all(
-        map(_is_container, owner.options)
-    ):  # whose methods are not worth a union
+    # Whose methods are not worth a union.
+    if isinstance(owner, Either) and all(map(_is_container, owner.options)):
         return _called(cx, Row(BoundMethod, (objects.method_named(name), owner), 2), node)
     return _called(cx, _attribute(cx, owner, name), node)
 
@@ -340,7 +339,7 @@ def _method_of_a_move(callee: Value) -> str | None:
     method, receiver = (
         callee.items if isinstance(callee, Row) and callee.kind is BoundMethod else (None, None)
     )
-    own = isinstance(receiver, Stored) or issubclass(kind_of(receiver) or object, Lent)
+    own = isinstance(receiver, Stored) or issubclass(kind_of(receiver) or object, SeatProxy)
     return method.__name__ if own and isinstance(method, FunctionType) else None
 
 

@@ -428,10 +428,8 @@ def _call_through_shortcut(
     place: Word = 0
     beyond: Word = 0
     for word, size in zip(flatten(cx, shape, arguments), bits, strict=True):
-        place, beyond = (
-            cx.op("add", cx.op("shl", place, size), word),
-            cx.op("or", beyond, cx.op("lshr", word, size)),
-        )
+        place = cx.op("add", cx.op("shl", place, size), word)
+        beyond = cx.op("or", beyond, cx.op("lshr", word, size))
     inside = cx.compare("eq", beyond, 0)
     # The last entry stays empty.
     place = cx.select(inside, cx.op("add", place, cx.module.shortcuts), SHORTCUT_ROOM)

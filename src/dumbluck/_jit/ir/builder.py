@@ -104,9 +104,8 @@ class Module:
         self.atoms: dict[Hashable, int] = {}  # a number for each constant that is hashed
         self.declarations = {"declare double @llvm.fabs.f64(double)": None}  # of functions from outside
         self.functions: dict[str, str] = {}  # the name of each function that is not inlined, by its text
-        self.routines: dict[
-            Hashable, tuple[str, int]
-        ] = {}  # by what each was compiled for: its name, and effects
+        # By what each was compiled for: its name, and effects.
+        self.routines: dict[Hashable, tuple[str, int]] = {}
         self.long_inlined: set[object] = set()  # functions that came to many lines
         self.place: Place | None = None  # of the rule
         self.decides = False  # whether the rule has been seen to use `move.choose`

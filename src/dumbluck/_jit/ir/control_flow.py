@@ -324,9 +324,8 @@ class FlowBuilder(Builder):
             if (new := path.env[key]) is old:
                 continue
             unset = any(one is UNBOUND or one is LOST for one in options_of(old))
-            if (
-                unset and self.name_of(key) not in self.inference.carried
-            ):  # it is likely set anew before it is read
+            # It is likely set anew before it is read.
+            if unset and self.name_of(key) not in self.inference.carried:
                 path.env[key] = new = _forget(new, began, lists=True)
             if lists_in(new) != lists_in(old) and (
                 not unset or any(one.serial > began for one in lists_in(new))

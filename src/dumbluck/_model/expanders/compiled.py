@@ -27,7 +27,7 @@ from ..._runtime.workers import meanwhile
 from ..model import CHANCE, Directory, Model
 from ..search import Batch, Expander, Legend
 from .frontier import Frontier
-from .regions import Ledger, Regions
+from .regions import CompiledRegions, InternTables
 
 WORK_AT_A_TIME = 250_000  # branches, counts and passes of loops
 AUDITED_STATES, AUDITED_BRANCHES = 100, 2500
@@ -119,24 +119,25 @@ def _edges_in_order(model: Model, order: Array, node: Array) -> dict[str, Array]
     return columns | {"source": np.repeat(np.arange(len(order), dtype=np.int32), degree)}
 
 
-class Compiled(Expander):
-    """Raises NotCompilable when it is built, or later, if a move turns out to need Python."""
+class CompiledExpander(Expander):
+    """Explores by running the compiled rule. It raises NotCompilable, now or later, if a move needs Python."""
 
     def __init__(self, game: Game, driver: type[Frontier] = Frontier, steps: Steps | None = None) -> None:
-        """With no `steps`, it plays whole moves."""
+        """Compile the rule's `steps`, or with none its whole moves."""
         self.game, self.program = game, Program(game, driver, steps)
         self.words, self.steps = self.program.width, 100 + 10 * self.program.width
         self.frontier = driver(self.program.width)
         self.frontier.work = WORK_AT_A_TIME // self.program.heft
         self.frontier.move.after[:] = self.program.start
-        self.ledger = Ledger(self.program, self.frontier)
-        self.regions = Regions(self.program, self.frontier, self.ledger, self.steps)
+        self.ledger = InternTables(self.program, self.frontier)
+        self.regions = CompiledRegions(self.program, self.frontier, self.ledger, self.steps)
 
     @property
     def states(self) -> PackedStates:
         return PackedStates(self.frontier.states.rows, self.program.slot)
 
     def batches(self) -> Iterator[Batch]:
+        """Yield the edges that each run of the driver finds. Numba is loaded meanwhile, once the game looks big."""
         frontier = self.frontier
         while not frontier.finished:
             before = frontier.branches
@@ -160,6 +161,7 @@ class Compiled(Expander):
         return Batch(list(frontier.hand_over().T), frontier.done, frontier.branches, frontier.widest)
 
     def legend(self) -> Legend:
+        """Return what the driver's numbers stand for. In its edges, endings and inner nodes take turns."""
         frontier, labels = self.frontier, self.program.labels
         endings: dict[str | None, int] = {}  # one name may be spelled in several ways
         places = [
@@ -174,7 +176,7 @@ class Compiled(Expander):
         return Legend(tuple(endings), fractions, effects, order, frontier.owners[: inner.count])
 
     def audit(self) -> None:
-        """A compiled rule cannot keep notes outside its state. `finish` checks it against Python."""
+        """Do nothing: a compiled rule cannot keep notes outside its state, and `finish` checks it against Python."""
 
     def finish(self, model: Model) -> Model:
         self.check(model, len(model.states))

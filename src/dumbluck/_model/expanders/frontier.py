@@ -144,11 +144,9 @@ class Frontier(Shared):
         """Return a Frontier that numbers chances, counts and calls as this one does."""
         other = Frontier(len(self.states.columns))
         other.counts, other.effects = self.counts, self.effects
-        other.move.chances, other.move.calls, other.move.is_keyed = (
-            self.move.chances,
-            self.move.calls,
-            self.move.is_keyed,
-        )
+        other.move.chances = self.move.chances
+        other.move.calls = self.move.calls
+        other.move.is_keyed = self.move.is_keyed
         return other
 
     def begin_at(self, record: Array) -> None:
@@ -221,6 +219,7 @@ class Frontier(Shared):
             self.states.prefetch_row(self.played.hash[branch])
 
     def _play_branch(self, at: int) -> None:
+        """Play the move's next branch, and note in `played` where it leads, its chance and its decisions."""
         move, states, played = self.move, self.states, self.played
         if not move.known:
             states.load(self.playing, move.state)

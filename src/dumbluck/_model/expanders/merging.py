@@ -6,6 +6,7 @@
 import random
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import compress, starmap
 from typing import Any, Generic, NoReturn, TypeVar, cast
 
@@ -18,11 +19,10 @@ from ..._base.errors import GameError
 from ..._graph import reachability
 from ..._rules.game import Game
 from ..._rules.move import Ending, Record, Scripted, State, any_option, at_random
-from ..._rules.referee import MOST_ROLLS, Branch, EndlessMove, play_move, replayed_until
-from ..._rules.stepping import Situation
+from ..._rules.referee import MOST_ROLLS, Branch, EndlessMove, Situation, play_move, replayed_until
 from ..._rules.values import Amount, added, identity
 from ..model import Model
-from ..search import MAX_STATES, Batch, Legend
+from ..search import MAX_STATES, Batch, Legend, Limits, Search
 from .replay import SURE, ReplayExpander
 
 T = TypeVar("T")
@@ -31,9 +31,8 @@ MOST_KEPT = 300  # of each sort: spread evenly, and the first of their kinds
 FIRST_STRIDE = 7
 AT_A_TIME = 5000  # edges
 
-Edge = tuple[
-    Visit, Rolls, Mapping[str, Amount], int
-]  # its source, an example of its rolls, its counts and its target
+# Its source, an example of its rolls, its counts and its target.
+Edge = tuple[Visit, Rolls, Mapping[str, Amount], int]
 
 
 class Sampler(Generic[T]):
@@ -58,14 +57,14 @@ class Sampler(Generic[T]):
             self._wait = self._random.randrange(1, 2 * self._stride)
 
     def take(self) -> list[T]:
-        """The sample of what was offered since the last time."""
+        """Return the sample of what was offered since the last time."""
         taken = self._spread + self._random.sample(self._firsts, min(len(self._firsts), MOST_KEPT))
         self._spread, self._firsts = [], []
         return taken
 
 
 class MergingExpander(ReplayExpander):
-    """Raises Unmergeable, when it is made or later, if the rule must be explored in whole moves."""
+    """Explores in steps, in Python. It raises Unmergeable, now or later, if whole moves must be played."""
 
     steps = 2500  # beside what the Stepper spends
 
@@ -74,9 +73,8 @@ class MergingExpander(ReplayExpander):
         super().__init__(game)
         self._stepper = Stepper(game, {} if told is None else told)
         self._regions = Regions(self._stepper, self._node, most)
-        self._counts: dict[
-            int, tuple[int, Mapping[str, Amount]]
-        ] = {}  # each effect and its counts, by their packing
+        # Each effect and its counts, by their packing.
+        self._counts: dict[int, tuple[int, Mapping[str, Amount]]] = {}
         self._shared = 0  # edges that were copied from a region's, without playing a branch
         self._merges, self._moves = Sampler[Edge](), Sampler[Edge]()
 
@@ -184,7 +182,7 @@ class MergingExpander(ReplayExpander):
             raise Unmergeable(UNLIKE)
 
     def _ends_alike(self, visit: Visit, rolls: Rolls, counts: Mapping[str, Amount], target: int) -> bool:
-        """Whether a move that ends by this edge comes to the same in one go as it did in steps."""
+        """Return whether a move that ends by this edge comes to the same in one go as it did in steps."""
         record = Record(visit.state)
         record.history = visit.history(rolls)
         after = self._states[target] if target >= 0 else self._others[~target]
@@ -204,3 +202,21 @@ def _onward(game: Game, state: State, history: list[Any], seed: int) -> tuple[An
     whole, (before, _) = Record(state), replayed_until(game, state, history)
     after: State | Ending = play_move(game, whole, Scripted(at_random(seed, any_option(seed)), history))
     return identity(after), added(whole.counts, {name: -amount for name, amount in before.counts.items()})
+
+
+class OneMove(MergingExpander):
+    """Goes no further than the first state. The move must be known to end."""
+
+    def _expand(self, at: State | Situation) -> Iterator[Batch]:
+        return super()._expand(at) if isinstance(at, Situation) or not self._done else iter(())
+
+    def finish(self, model: Model) -> Model:
+        return model
+
+
+def one_move(game: Game, state: State) -> Model:
+    """Return the Model of the move from a state, which is its first. The states that it leads to have no edges."""
+    game = replace(game, start=state)
+    search = Search(game, OneMove(game), Limits.of(None))
+    search.run()
+    return search.model()

@@ -7,7 +7,7 @@ of it is a node with an edge for each exit.
 import ast
 import math
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -29,6 +29,7 @@ from ..._jit.program import Program
 from ..._jit.values import MOST
 from ..._runtime.kernel import Array, compiled, compiles
 from ..._runtime.thresholds import KERNEL_ENTRIES
+from ..model import CHANCE
 from ..search import Limits, too_many_situations
 from .frontier import Frontier
 
@@ -41,7 +42,7 @@ MOST_DEPTH = 200  # of calls within calls
 Counts = Mapping[tuple[int, int], int]  # an amount for each label and key
 
 
-class Ledger:
+class InternTables:
     """What the numbers of chances and effects stand for. All the Frontiers of one game share those numbers."""
 
     def __init__(self, program: Program, frontier: Frontier) -> None:
@@ -61,7 +62,7 @@ class Ledger:
         return effects
 
 
-class Region(NamedTuple):
+class RegionGraph(NamedTuple):
     """A graph whose entry is node 0, and whose exit k is node `len(owner) + k`. Its edges are in order of source."""
 
     source: Array
@@ -88,10 +89,10 @@ class SituationIndex:
         return self._numbers.get(np.array(record, np.int64).tobytes())
 
 
-class Regions:
+class CompiledRegions:
     """Runs a Frontier, and explores each region that it stops to call, with another Frontier."""
 
-    def __init__(self, program: Program, frontier: Frontier, ledger: Ledger, steps: int) -> None:
+    def __init__(self, program: Program, frontier: Frontier, ledger: InternTables, steps: int) -> None:
         """`steps` is the work that one branch costs."""
         self._program, self._first, self._ledger, self._steps = program, frontier, ledger, steps
         self._frontiers: list[Frontier] = []  # by depth
@@ -99,7 +100,7 @@ class Regions:
         self._collapsed = 0  # edges of regions with no choices; past so many, Numba is worth loading
         self._open: list[int] = []  # the calls that are being explored, outermost first
         # The regions that have choices, each after those that it calls. They may be taken out, but not out of `count`.
-        self.graphs, self.count, self.owners = deque[Region](), 0, set[int]()
+        self.graphs, self.count, self.owners = deque[RegionGraph](), 0, set[int]()
         self.keys: list[SituationIndex] = []  # of the same, if decisions are to be found again
         self.keeps_graphs = False  # whether the driver's user can deal with calls
         self._packing: Any = Packing()  # of counters that are known by label and key
@@ -125,6 +126,7 @@ class Regions:
             frontier.work = work
 
     def _answer(self, call: int) -> None:
+        """Explore the region that a call wants, and tell the driver its exits: as a die if it can be, or as a graph."""
         if call in self._open or len(self._open) == MOST_DEPTH:
             raise NotCompilable("a helper that waits may call itself without end.")
         self._open.append(call)
@@ -188,7 +190,7 @@ class Regions:
             spend((frontier.branches - before) * self._steps)
         return frontier
 
-    def _small_die_of(self, region: Region, exits: int) -> Row | None:
+    def _small_die_of(self, region: RegionGraph, exits: int) -> Row | None:
         """Return what `_die_of` does, far sooner, if the region counts nothing and its chances fit in words."""
         self._collapsed += len(region.source)
         if self._collapsed < KERNEL_ENTRIES or not compiles():
@@ -203,13 +205,11 @@ class Regions:
         common = math.lcm(*(total for _, total in ends))
         return Row([(at, 0, weight * (common // total)) for at, (weight, total) in enumerate(ends)], common)
 
-    def _die_of(self, region: Region) -> Row | None:
+    def _die_of(self, region: RegionGraph) -> Row | None:
         """Return a region that has no choices as one Row over its exits, or None if it loops or is too varied."""
         fractions, effects, size = self._ledger.fractions(), self._ledger.effects(), len(region.owner)
-        first, (target, odds, effect) = (
-            row_starts(region.source, size),
-            (part.tolist() for part in region[1:4]),
-        )
+        first = row_starts(region.source, size)
+        target, odds, effect = (part.tolist() for part in region[1:4])
         packed = {own: self._packing.pack(effects[own]) for own in set(effect)}
         rows: dict[int, Row] = {}
         for node, (start, end) in enumerate(pairwise(first.tolist())):
@@ -267,14 +267,68 @@ def _push(first: Array, target: Array, ratios: Array, weights: Array, totals: Ar
     return not waiting.any()
 
 
-def _region_of(frontier: Frontier) -> Region:
+def _region_of(frontier: Frontier) -> RegionGraph:
     """Return the graph that a Frontier has found: its situations, and then the inner nodes of their steps."""
     source, target, odds, effect = frontier.hand_over().T
     rows, inner = frontier.states.count, frontier.inner.count
     source = np.where(source >= 0, source, rows + (~source >> 1))
     target = np.where(target >= 0, target, rows + (~target >> 1) + inner * (target & 1))
-    order, owner = (
-        np.argsort(source, kind="stable"),
-        np.append(np.zeros(rows, np.int32), frontier.owners[:inner]),
-    )
-    return Region(source[order], target[order], odds[order], effect[order], owner)
+    order = np.argsort(source, kind="stable")
+    owner = np.append(np.zeros(rows, np.int32), frontier.owners[:inner])
+    return RegionGraph(source[order], target[order], odds[order], effect[order], owner)
+
+
+class Inlined(NamedTuple):
+    """A graph with no calls left. The nodes that it had keep their numbers, and the copies follow them."""
+
+    graph: RegionGraph
+    heads: Array  # by old node: where its first edge led, which for a situation is the decision or call that it is at
+    callees: Array  # by old node: the region that it called, or less than 0
+    bases: Array  # by old node: where its copy of that region starts
+
+
+def inlined(graph: RegionGraph, regions: Sequence[Inlined], nothing: int) -> Inlined:
+    """Return a graph with its calls inlined. `nothing` is the effect that counts nothing.
+
+    A call comes to have a sure edge to its copy. Each of the copy's exits is a node, with the call's edge for it.
+    """
+    size, callees = len(graph.owner), graph.owner - FIRST_CALL
+    first, calls = row_starts(graph.source, size), np.flatnonzero(callees >= 0)
+    sizes = np.array([len(regions[callee].graph.owner) for callee in callees[calls].tolist()], np.int32)
+    lengths, bases, copied = sizes + np.diff(first)[calls], np.zeros(size, np.int32), np.zeros(size, np.int32)
+    bases[calls], copied[calls], added = size + np.cumsum(lengths) - lengths, sizes, int(lengths.sum())
+    owner = np.append(np.where(callees >= 0, CHANCE, graph.owner), np.zeros(added, np.int32))
+    exit_nodes = (bases + copied - first[:-1])[graph.source] + np.arange(len(graph.source))
+    source = np.where(callees[graph.source] >= 0, exit_nodes, graph.source)
+    parts = [
+        (source, graph.target + added * (graph.target >= size), graph.odds, graph.effect),
+        (calls, bases[calls], graph.odds[first[calls]], np.full(len(calls), nothing)),
+    ]
+    for callee, base in zip(callees[calls].tolist(), bases[calls].tolist(), strict=True):
+        own = regions[callee].graph
+        owner[base : base + len(own.owner)] = own.owner
+        parts.append((own.source + base, own.target + base, own.odds, own.effect))
+    columns = [np.concatenate(column, dtype=np.int32) for column in zip(*parts, strict=True)]
+    order = np.argsort(columns[0], kind="stable")
+    source, target, odds, effect = (column[order] for column in columns)
+    return Inlined(RegionGraph(source, target, odds, effect, owner), graph.target[first[:-1]], callees, bases)
+
+
+def bypassed(graph: RegionGraph, states: int, nothing: int) -> tuple[RegionGraph, Array]:
+    """Return a graph without the inner nodes that only lead on to another, and each old node's new number."""
+    size = len(graph.owner)
+    first = row_starts(graph.source, size)
+    idle = (np.diff(first) == 1) & (graph.owner == CHANCE) & (graph.effect[first[:-1]] == nothing)
+    idle[:states] = False
+    onward = np.arange(max(size, graph.target.max() + 1))
+    onward[:size][idle] = graph.target[first[:-1][idle]]
+    for _ in range(size.bit_length() + 1):  # pointer jumping
+        if not (late := np.flatnonzero(np.append(idle, False).take(onward, mode="clip"))).size:
+            break
+        onward[late] = onward[onward[late]]
+    else:
+        raise NotCompilable(ENDLESS)
+    number = (np.cumsum(onward == np.arange(len(onward)), dtype=np.int32) - 1)[onward]
+    kept = ~idle[graph.source]
+    source, target = number[graph.source[kept]], number[graph.target[kept]]
+    return RegionGraph(source, target, graph.odds[kept], graph.effect[kept], graph.owner[~idle]), number

@@ -13,9 +13,8 @@ from ..._graph.chain import effects_table
 from ..._rules.game import Game
 from ..._rules.move import Ending, Record, State
 from ..._rules.policy import Decision
-from ..._rules.referee import Branch, RuleError, mistake, outside_state, replayed
+from ..._rules.referee import Branch, RuleError, Situation, mistake, outside_state, replayed
 from ..._rules.sight import EVERYTHING
-from ..._rules.stepping import Situation
 from ..._rules.values import Amount, added, identity
 from ..model import CHANCE, SOLO, Observation
 from ..search import Batch, Expander, Legend
@@ -170,7 +169,7 @@ class ReplayExpander(Expander):
         return -len(self._others)
 
     def _row(self, ways: Ways) -> list[int]:
-        """The target, odds and effect of each edge, end to end."""
+        """Return the target, odds and effect of each edge, end to end."""
         row: list[int] = []
         for (target, effect), ratio in ways.items():
             odds = self._fractions.setdefault(ratio, len(self._fractions))
@@ -181,7 +180,7 @@ class ReplayExpander(Expander):
         return [entry for ways in fork.options for entry in self._option(ways)]
 
     def _option(self, ways: Ways) -> list[int]:
-        """An option's edge. It needs a chance node only if it can go several ways."""
+        """Return an option's edge. It needs a chance node only if it can go several ways."""
         if len(ways) == 1:
             return self._row(dict.fromkeys(ways, SURE))
         return self._row({(self._inner(CHANCE, -1, self._row(ways)), self._nothing()): SURE})
@@ -218,7 +217,7 @@ class ReplayExpander(Expander):
         return (inner.decision.seat or SOLO if inner.decision else CHANCE), self._observed(inner.decision)
 
     def heft(self) -> int:
-        """About how many times longer than most rules this one takes, going by the calls in some recent branches."""
+        """Return about how many times longer than most rules this one takes, from the calls in recent branches."""
         calls: list[object] = []
         samples, tracer = self._samples[-20:], sys.gettrace()
         sys.settrace(lambda _, event, __: calls.append(event))
@@ -237,7 +236,7 @@ class ReplayExpander(Expander):
                 raise outside_state(self.game, first)
 
     def _plays_alike(self, record: Record, after: State | Ending, counts: Mapping[str, Amount]) -> bool:
-        """Whether the user's own rule, given a move's rolls and choices, leads to `after` and counts the same."""
+        """Return whether the user's rule, given a move's rolls and choices, leads to `after` and counts the same."""
         with suppress(GameError):
             again, now = replayed(self.game, record)
             return (identity(now), added(again.counts)) == (identity(after), added(counts))

@@ -16,25 +16,23 @@ from ..._runtime.kernel import Array
 from ..._runtime.thresholds import MOST_STORED
 from ..model import CHANCE, SOLO, Model
 from ..search import Batch, Legend, Limits
-from .compiled import Compiled, PackedStates
-from .inlining import Inlined, bypassed, inlined
-from .regions import ENDLESS, Region, SituationIndex
-from .retracing import Index, Retracing, Scope
+from .compiled import CompiledExpander, PackedStates
+from .locator import CompiledStepping, DecisionLocator, InlinedScope
+from .regions import ENDLESS, Inlined, RegionGraph, SituationIndex, bypassed, inlined
 
 ENDING, INNER, SITUATION, KINDS = range(4)  # in the batches, the kth node of a kind is ~(KINDS * k + kind)
 
 
-class Stepped(Compiled):
-    """The Frontier queues states and situations together. Here they are numbered apart."""
+class CompiledStepsExpander(CompiledExpander):
+    """Explores the compiled steps. The Frontier queues states and situations together, and this numbers them apart."""
 
     def __init__(self, game: Game, steps: Steps, limits: Limits) -> None:
         super().__init__(game, steps=steps)
         self.frontier.move.is_keyed, self.regions.limits, self.regions.keeps_graphs = 1, limits, True
         self._nodes, self._rows = np.zeros(0, np.int32), 0  # each row's node, for so many rows
         self._codes, self._states = np.zeros(0, np.int64), 0  # the words of so many states
-        self._sizes = [
-            0
-        ]  # the edges that a call of each region with choices comes to, after a 0 for other nodes
+        # The edges that a call of each region with choices comes to, after a 0 for other nodes.
+        self._sizes = [0]
         self._copied = 0  # the edges that inlining will add
 
     @property
@@ -56,6 +54,7 @@ class Stepped(Compiled):
         self._rows, self._states = self._rows + len(rows), self._states + int(is_state.sum())
 
     def _batch(self) -> Batch:
+        """Return the driver's new edges, renumbered. Raise Unstorable if inlining their regions would add too many."""
         self._number_rows()
         (source, target, *rest), done, branches, widest, _ = super()._batch()
         for region in islice(self.regions.graphs, len(self._sizes) - 1, None):
@@ -91,9 +90,10 @@ class Stepped(Compiled):
         owners = np.append(
             np.where(np.less(legend.owners, FIRST_CALL), legend.owners, SOLO), [CHANCE] * situations
         )
-        return legend._replace(places=places.ravel(), owners=owners, stepping=Retracing(self.game))
+        return legend._replace(places=places.ravel(), owners=owners, stepping=CompiledStepping(self.game))
 
     def finish(self, model: Model) -> Model:
+        """Return the Model with its regions inlined, and with a way to find its decisions again."""
         frontier, states = self.frontier, len(model.states)
         owner = model.owner.astype(np.int32)
         owner[states : states + frontier.inner.count] = frontier.owners[: frontier.inner.count]
@@ -101,15 +101,19 @@ class Stepped(Compiled):
         regions: list[Inlined] = []
         for region in (
             *self.regions.graphs,
-            Region(model.source, model.target, model.odds, model.effect, owner),
+            RegionGraph(model.source, model.target, model.odds, model.effect, owner),
         ):
             regions.append(inlined(region, regions, nothing))
         (source, target, odds, effect, owner), number = bypassed(regions[-1].graph, states, nothing)
-        stepping = Retracing(self.game)
+        stepping = CompiledStepping(self.game)
         if owner.any():
-            scopes = [Scope(keys, 0, *own[1:]) for keys, own in zip(self.regions.keys, regions, strict=False)]
-            scopes.append(Scope(SituationIndex(frontier), states + frontier.inner.count, *regions[-1][1:]))
-            stepping.index = Index(self.program, scopes, number - states)
+            scopes = [
+                InlinedScope(keys, 0, *own[1:]) for keys, own in zip(self.regions.keys, regions, strict=False)
+            ]
+            scopes.append(
+                InlinedScope(SituationIndex(frontier), states + frontier.inner.count, *regions[-1][1:])
+            )
+            stepping.index = DecisionLocator(self.program, scopes, number - states)
         model = replace(
             model, source=source, target=target, odds=odds, effect=effect, owner=owner.astype(np.int8)
         )

@@ -66,6 +66,7 @@ class PackedTable(HashTable):
         return row
 
     def reserve(self, more: int) -> None:
+        """Make room for so many more rows. If a column's range has outgrown its bits, begin new keys."""
         if not self.unmoved:
             self.outgrown = np.zeros(0, np.int64)
         if self.count + more > FULLEST * len(self.slots):

@@ -20,13 +20,13 @@ from ..._rules.move import State
 from ..._runtime.kernel import Array, warm_up
 from ..._runtime.platform import spare_memory
 from ..._runtime.workers import pipelined
-from ..expanders.compiled import AUDITED_STATES, Compiled
-from ..expanders.regions import Region
+from ..expanders.compiled import AUDITED_STATES, CompiledExpander
+from ..expanders.regions import RegionGraph
 from ..model import CHANCE, Model
 from ..search import EXPLORING, Limits, no_memory
 from ..width import shares_choices, steps_if_wide
-from .descent import Descent, DrawingDescent
 from .moves import Moves, Tables
+from .tarjan import DrawingTarjanSearch, TarjanSearch
 
 MOST_STATES = 2**31 - 2**22  # places are int32, and a run may add millions
 BYTES_PER_STATE = 36  # beside its key: slots, rank, value and error
@@ -48,11 +48,11 @@ class StateSpace:
     def __init__(self, game: Game, max_states: int | None = None) -> None:
         with gathering_cuts() as self._cuts:
             steps = steps_if_wide(game)
-            self._compiled = Compiled(game, Descent if steps else DrawingDescent, steps)
+            self._compiled = CompiledExpander(game, TarjanSearch if steps else DrawingTarjanSearch, steps)
         self.shares_choices = bool(steps and shares_choices(game, steps))  # so some inner nodes may be calls
         self._compiled.regions.keeps_graphs = self.shares_choices
         driver = self._compiled.frontier
-        assert isinstance(driver, Descent)
+        assert isinstance(driver, TarjanSearch)
         self.game, self._driver, self._lock = game, driver, threading.RLock()
         driver.sought[:] = self._compiled.program.start
         # A run makes one batch. It may be longer than a stored search's, since the main thread does not wait for it.
@@ -114,7 +114,7 @@ class StateSpace:
         own = self.tables.labels[:, 2]
         return {*own[own < FIRST_CALL].tolist(), *self._compiled.regions.owners} - {CHANCE}
 
-    def new_regions(self) -> Iterator[Region]:
+    def new_regions(self) -> Iterator[RegionGraph]:
         """Hand over the regions with choices that have been explored since the last time, in order."""
         while graphs := self._compiled.regions.graphs:
             yield graphs.popleft()

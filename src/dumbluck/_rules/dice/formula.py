@@ -73,7 +73,7 @@ def ceil_divide(a: Any, b: Any) -> Any:
     return -floor_divide(-a, b)
 
 
-class Bounds(NamedTuple):
+class DieBounds(NamedTuple):
     """What is known of a die before it is worked out."""
 
     faces: int  # how many, at the most
@@ -84,9 +84,9 @@ class Bounds(NamedTuple):
     whole: bool = True  # whether all the faces are whole numbers
     exploding: int = 0  # how many of its dice are cut
     left: float = 0  # the chance, at the most, that a throw is cut short
-    doubt: Span | None = None  # where the total of such a throw lies, both as it is and as it should be
+    truncated: Span | None = None  # where the total of such a throw lies, both as it is and as it should be
 
-    def checked(self) -> "Bounds":
+    def checked(self) -> "DieBounds":
         if max(map(abs, self.shown)) > LARGEST_FACE:
             raise TooLarge(f"has totals beyond {LARGEST_FACE:,}")
         if self.faces > MOST_FACES:
@@ -96,36 +96,38 @@ class Bounds(NamedTuple):
             raise TooLarge("is too many dice to add up. Throw fewer at a time, or ones with fewer sides")
         return self
 
-    def combined(self, operation: Operation, other: "Bounds", faces: int, steps: float = 0) -> "Bounds":
+    def combined(self, operation: Operation, other: "DieBounds", faces: int, steps: float = 0) -> "DieBounds":
         """Return the bounds of an operation on two dice, given the most faces that it makes and its own work."""
         a, b = self, other
         shown, true = a.shown.combined(operation, b.shown), a.true.combined(operation, b.true)
         whole = operation in (floor_divide, ceil_divide) or (a.whole and b.whole and operation is not divide)
-        doubts = (
-            a.doubt and a.doubt.combined(operation, b.true),
-            b.doubt and a.true.combined(operation, b.doubt),
+        truncations = (
+            a.truncated and a.truncated.combined(operation, b.true),
+            b.truncated and a.true.combined(operation, b.truncated),
         )
         # A span of no width is no doubt: min(d6!, 10) is 10, however far it goes.
-        doubt = hull(span for span in doubts if span and span.width)
+        truncated = hull(span for span in truncations if span and span.width)
         faces, steps = min(faces, shown.width + 1) if whole else faces, steps + a.steps + b.steps
         exploding, left = a.exploding + b.exploding, a.left + b.left
-        return Bounds(faces, a.bits + b.bits, shown, true, steps, whole, exploding, left, doubt)
+        return DieBounds(faces, a.bits + b.bits, shown, true, steps, whole, exploding, left, truncated)
 
-    def plus(self, one: "Bounds", n: int) -> "Bounds":
+    def plus(self, one: "DieBounds", n: int) -> "DieBounds":
         """Return the bounds of this total with `n` more dice, less the work of adding them."""
         if not n:
             return self
         multisets = math.comb(n + one.faces - 1, n) if min(n, one.faces) < 50 else 10**18
-        doubt = one.doubt and one.doubt.combined(add, one.true.times(n - 1))
-        more = one._replace(bits=n * one.bits, shown=one.shown.times(n), true=one.true.times(n), doubt=doubt)
+        truncated = one.truncated and one.truncated.combined(add, one.true.times(n - 1))
+        more = one._replace(
+            bits=n * one.bits, shown=one.shown.times(n), true=one.true.times(n), truncated=truncated
+        )
         more = more._replace(exploding=n * one.exploding, left=n * one.left)
         return self.combined(add, more, self.faces * multisets)
 
-    def repeated(self, die: "Bounds") -> "Bounds":
+    def repeated(self, die: "DieBounds") -> "DieBounds":
         """Return the bounds of the total of as many dice as this one shows, by `polynomials.repeated`."""
         most, others = self.shown.most, Span(max(self.true.least - 1, 0), max(self.true.most - 1, 0))
-        doubt = die.doubt and die.doubt.combined(add, others.combined(mul, die.true))
-        found = self.combined(mul, die._replace(doubt=None), self.faces if die.faces == 1 else 10**18)
+        truncated = die.truncated and die.truncated.combined(add, others.combined(mul, die.true))
+        found = self.combined(mul, die._replace(truncated=None), self.faces if die.faces == 1 else 10**18)
         bits = self.bits + most * die.bits
         each = 300 + bits if die.faces == 1 else 1000 + 16 * (8 + bits) * math.log2(2 + most)
         cells = (
@@ -137,21 +139,21 @@ class Bounds(NamedTuple):
             # A count that explodes is cut further out, once it shares `left` with its dice.
             exploding=self.exploding + most * die.exploding * (2 if self.exploding else 1),
             left=self.left + most * die.left,
-            doubt=hull([found.doubt, doubt]),
+            truncated=hull([found.truncated, truncated]),
         )
 
 
-NO_DICE = Bounds(1, 0, Span(0, 0), Span(0, 0))
+NO_DICE = DieBounds(1, 0, Span(0, 0), Span(0, 0))
 
 
-def _pairing_steps(a: Bounds, b: Bounds, divides: bool = False) -> float:
+def _pairing_steps(a: DieBounds, b: DieBounds, divides: bool = False) -> float:
     """Return the work of `polynomials.paired`."""
     return (
         a.faces * b.faces * ((250 if a.whole and b.whole and not divides else 4000) + a.bits * b.bits / 500)
     )
 
 
-def sum_bounds(terms: Sequence[tuple[Bounds, int]]) -> tuple[Bounds, bool]:
+def sum_bounds(terms: Sequence[tuple[DieBounds, int]]) -> tuple[DieBounds, bool]:
     """Return the bounds of so many of each die, and whether `polynomials.added` is less work than pairing faces.
 
     It is, unless the faces are far apart or not whole.
@@ -177,7 +179,7 @@ class Formula:
     def __hash__(self) -> int:
         return hash(tuple(vars(self).values()))
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         """Return the bounds, quickly whatever the size. Raises TooLarge if a part is."""
         raise NotImplementedError
 
@@ -188,7 +190,7 @@ class Formula:
         """Return the true mean, as if nothing were cut, where that is known."""
         return None if self.bounds(LEFT).left else mean_of(self.ways(LEFT).items())
 
-    def budgeted(self, left: float) -> tuple[Bounds, float]:
+    def budgeted(self, left: float) -> tuple[DieBounds, float]:
         """Return the checked bounds when all the cuts together may leave out `left`, and each cut's share."""
         each = left / max(self.bounds(left).checked().exploding, 1)
         return self.bounds(each).checked(), each
@@ -206,32 +208,36 @@ class Given(Formula):
     weights: tuple[tuple[Any, int], ...]  # by face, ascending
     left: float = 0  # if it was cut, and then mapped
 
-    def bounds(self, left: float) -> Bounds:
-        ways, doubt = self.ways(left), ANYWHERE if self.left else None
+    def bounds(self, left: float) -> DieBounds:
+        ways, truncated = self.ways(left), ANYWHERE if self.left else None
         shown, whole = Span(min(ways), max(ways)), all(type(face) is int for face in ways)
         bits = math.log2(sum(ways.values()))
-        return Bounds(len(ways), bits, shown, doubt or shown, whole=whole, left=self.left, doubt=doubt)
+        return DieBounds(
+            len(ways), bits, shown, truncated or shown, whole=whole, left=self.left, truncated=truncated
+        )
 
     def ways(self, left: float) -> Ways:
         return dict(self.weights)
 
 
 @dataclass(eq=False, repr=False)
-class Sum(Formula):
+class DiceSum(Formula):
+    """The total of several independent formulas."""
+
     terms: tuple[tuple[Formula, int], ...]  # so many of each
 
     @classmethod
-    def of(cls, parts: Iterable[Formula]) -> "Sum":
+    def of(cls, parts: Iterable[Formula]) -> "DiceSum":
         """Return the sum of these, with like terms collected."""
         terms = Counter[Formula]()
         for part in parts:
-            terms.update(dict(part.terms) if isinstance(part, Sum) else [part])
+            terms.update(dict(part.terms) if isinstance(part, DiceSum) else [part])
         return cls(tuple(terms.items()))
 
-    def _plan(self, left: float) -> tuple[Bounds, bool]:
+    def _plan(self, left: float) -> tuple[DieBounds, bool]:
         return sum_bounds([(term.bounds(left).checked(), n) for term, n in self.terms])
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         return self._plan(left)[0]
 
     def ways(self, left: float) -> Ways:
@@ -253,10 +259,10 @@ class Reduction(Formula):
     operation: Operation
     parts: tuple[Formula, ...]
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         return reduce(self._step, (part.bounds(left).checked() for part in self.parts))
 
-    def _step(self, a: Bounds, b: Bounds) -> Bounds:
+    def _step(self, a: DieBounds, b: DieBounds) -> DieBounds:
         faces, steps = a.faces * b.faces, _pairing_steps(a, b, self.operation is divide)
         if self.operation in (max, min):
             faces, steps = a.faces + b.faces, (a.faces + b.faces) * (1000 + a.bits * b.bits / 500)
@@ -282,7 +288,7 @@ class Repeated(Formula):
     count: Formula
     die: Formula
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         return self.count.bounds(left).checked().repeated(self.die.bounds(left).checked())
 
     def ways(self, left: float) -> Ways:
@@ -308,4 +314,4 @@ def negative(formula: Formula) -> Formula:
 
 def several(die: Formula, n: int) -> Formula:
     """Return the total of `n` such dice."""
-    return Sum(((die, n),)) if n > 1 else die if n else number(0)
+    return DiceSum(((die, n),)) if n > 1 else die if n else number(0)

@@ -23,7 +23,7 @@ from ..._base.errors import listing, plural
 from . import formula as tree
 from . import pools
 from .formula import Formula, Span
-from .pools import Exploding, Run, Single
+from .pools import Exploding, FaceRun, Single
 
 MOST_DIGITS = 15
 DEEPEST = 50
@@ -61,7 +61,9 @@ _EXAMPLES = (
 Meanings = dict[str, str]  # from what a text may mean, in words that follow "To", to a spelling of just that
 
 
-class Token(NamedTuple):
+class DiceToken(NamedTuple):
+    """A number, a word or a sign, which lies from `place` to `end` in the text."""
+
     kind: str  # "number", "decimal", "word", "end", or the sign or letters themselves
     text: str
     place: int
@@ -72,21 +74,23 @@ class ParseError(Exception):
     """A fault at a token. `on_a_board` is the index of the meaning that a board's die has, if it has one."""
 
     def __init__(
-        self, problem: str, token: Token, meanings: Meanings | None = None, on_a_board: int | None = None
+        self, problem: str, token: DiceToken, meanings: Meanings | None = None, on_a_board: int | None = None
     ):
         self.problem, self.place = problem, token.place
         self.meanings, self.on_a_board = meanings or {}, on_a_board
 
 
 class Reading(NamedTuple):
+    """What a dice expression was understood to mean."""
+
     formula: Formula
     text: str  # with no spaces, and in the usual case
     sentences: tuple[str, ...]  # what each throw in it means
 
 
-def _token(found: re.Match[str]) -> Token:
+def _token(found: re.Match[str]) -> DiceToken:
     text = "".join(found[0].split())
-    return Token(found.lastgroup or _SYNONYMS.get(text, text), text, *found.span())
+    return DiceToken(found.lastgroup or _SYNONYMS.get(text, text), text, *found.span())
 
 
 class Cursor:
@@ -94,17 +98,17 @@ class Cursor:
 
     def __init__(self, text: str) -> None:
         self.text, self.at, end = text, 0, len(text.rstrip())
-        self.all = [*map(_token, _TOKEN.finditer(text)), Token("end", "", end, end)]
+        self.all = [*map(_token, _TOKEN.finditer(text)), DiceToken("end", "", end, end)]
 
     @property
-    def next(self) -> Token:
+    def next(self) -> DiceToken:
         return self.all[self.at]
 
     @property
-    def last(self) -> Token:
+    def last(self) -> DiceToken:
         return self.all[self.at - 1]
 
-    def ahead(self, steps: int) -> Token:
+    def ahead(self, steps: int) -> DiceToken:
         return self.all[min(self.at + steps, len(self.all) - 1)]
 
     def at_words(self) -> bool:
@@ -112,7 +116,7 @@ class Cursor:
         words = re.match(r"\s[a-z]{2}\b|.\([a-z ]+\)", self.text[self.next.place - 1 :])
         return self.next.kind in ("word", "[", "#") or bool(words)
 
-    def take(self, *kinds: str) -> Token | None:
+    def take(self, *kinds: str) -> DiceToken | None:
         """Return the next token and move past it, if it is of one of these kinds."""
         if self.next.kind not in kinds:
             return None
@@ -133,7 +137,7 @@ class Cursor:
         """Return the text from a token up to the cursor, with no spaces and in the usual case."""
         return "".join(token.text for token in self.all[start : self.at]).replace("df", "dF")
 
-    def respelled(self, parts: Meanings, first: Token, last: Token | None = None) -> Meanings:
+    def respelled(self, parts: Meanings, first: DiceToken, last: DiceToken | None = None) -> Meanings:
         """Return for each meaning the whole expression, with its part in place of these tokens."""
         before, after = self.text[: first.place], self.text[(last or first).end :]
         return {meaning: f"{before} {part} {after}" for meaning, part in parts.items()}
@@ -182,6 +186,7 @@ class Parser(Cursor):
         return found
 
     def sum(self) -> Formula:
+        """Parse the grammar's `sum`. A trailing "x 5" may multiply the last term or all of them, and is refused."""
         first, terms = self.next, [self.product()]
         while sign := self.take("+", "-"):
             added, times, by, after = map(self.ahead, range(4))
@@ -193,7 +198,7 @@ class Parser(Cursor):
                     f"This {times.text} has two meanings", times, self.respelled(parts, first, times), 1
                 )
             terms.append(self.product() if sign.kind == "+" else tree.negative(self.product()))
-        return tree.Sum.of(terms) if terms[1:] else terms[0]
+        return tree.DiceSum.of(terms) if terms[1:] else terms[0]
 
     def product(self) -> Formula:
         factors = [self.value()]
@@ -206,7 +211,7 @@ class Parser(Cursor):
             factors.append(self.reciprocal(sign) if sign.kind == "/" else self.value())
         return tree.product(*factors)
 
-    def reciprocal(self, sign: Token) -> Formula:
+    def reciprocal(self, sign: DiceToken) -> Formula:
         divisor = self.value()
         self.need_rounding(sign)
         bounds = self.bounds(divisor, sign)
@@ -214,7 +219,7 @@ class Parser(Cursor):
             raise ParseError("What is divided by must not explode, and must keep to one side of 0", sign)
         return tree.Reduction(tree.divide, (tree.number(1), divisor))
 
-    def need_rounding(self, token: Token) -> None:
+    def need_rounding(self, token: DiceToken) -> None:
         if not self.rounding:
             problem = "Totals are whole numbers, so division and decimals go inside floor or ceil"
             meanings = {
@@ -223,12 +228,13 @@ class Parser(Cursor):
             }
             raise ParseError(problem, token, meanings)
 
-    def bounds(self, formula: Formula, token: Token) -> tree.Bounds:
+    def bounds(self, formula: Formula, token: DiceToken) -> tree.DieBounds:
         with suppress(tree.TooLarge):
             return formula.bounds(tree.LEFT).checked()
         raise ParseError("That is too many dice", token)
 
     def value(self) -> Formula:
+        """Parse the grammar's `value`: a number or an atom, which may turn out to be the count of a throw."""
         if sign := self.take("+", "-"):
             return self.nested(self.value) if sign.kind == "+" else tree.negative(self.nested(self.value))
         start, first = self.at, self.next
@@ -245,7 +251,7 @@ class Parser(Cursor):
     def throw(self, start: int, count: int | Formula) -> Formula:
         if count == 0:
             raise ParseError("It takes at least one die with one side", self.all[start])
-        throw = Throw(self, self.all[start], count)
+        throw = ThrowParser(self, self.all[start], count)
         # In "2d6+2d8 drop lowest", the words may be about all four dice.
         if re.search(r"d\s*\d+[-+\d\s]*[-+]\s*$", self.text[: throw.first.place]):
             for token, *_ in throw.modifiers.values():
@@ -256,6 +262,7 @@ class Parser(Cursor):
         return throw.formula
 
     def atom(self) -> Formula:
+        """Parse the grammar's `atom`, other than a whole number."""
         if token := self.take("decimal"):
             self.need_rounding(token)
             return tree.number(int(value) if (value := Fraction(token.text)).denominator == 1 else value)
@@ -283,7 +290,7 @@ class Parser(Cursor):
         if not self.take(bracket):
             raise self.unexpected(f"Expected +, -, * or {bracket}")
 
-    def sums(self, bracket: str, first: Token) -> tuple[Formula, ...]:
+    def sums(self, bracket: str, first: DiceToken) -> tuple[Formula, ...]:
         parts = [self.nested(self.sum)]
         while self.take(","):
             parts.append(self.nested(self.sum))
@@ -297,16 +304,16 @@ class Parser(Cursor):
 class Modifier(NamedTuple):
     """Something that is done to the dice of a throw."""
 
-    token: Token
-    last: Token
+    token: DiceToken
+    last: DiceToken
     faces: Span | None  # those that it applies to, if it names any
     number: int  # how many dice are kept or dropped, or the limit
 
 
-class Throw:
+class ThrowParser:
     """Reads one throw, from just after its d. `count` is how many dice, or the formula that throws for that."""
 
-    def __init__(self, tokens: Cursor, first: Token, count: int | Formula) -> None:
+    def __init__(self, tokens: Cursor, first: DiceToken, count: int | Formula) -> None:
         self.tokens, self.first, self.count = tokens, first, count
         self.said: list[str] = []  # each step, in words
         self.modifiers: dict[str, Modifier] = {}  # by stage
@@ -318,15 +325,16 @@ class Throw:
         self.formula = self._formula()
 
     def _faces(self) -> Single:
+        """Parse what follows the d, and return one such die."""
         if self.tokens.take("%"):
-            runs, kind = [Run(1, 100)], "with 100 sides"
+            runs, kind = [FaceRun(1, 100)], "with 100 sides"
         elif self.tokens.take("f"):
-            runs, kind = [Run(-1, 1)], "showing -1, 0 or 1"
+            runs, kind = [FaceRun(-1, 1)], "showing -1, 0 or 1"
         elif self.tokens.take("{"):
             runs = self._listed()
             kind = f"showing {listing((_in_words(Span(*run[:2])) for run in runs), last='or')}"
         else:
-            runs = [Run(1, self._sides())]
+            runs = [FaceRun(1, self._sides())]
             kind = f"with {plural(runs[0].most, 'side')}"
         if isinstance(self.count, int):
             self.said.append(f"throw {self.count:,} {'dice' if self.count > 1 else 'die'} {kind}")
@@ -335,6 +343,7 @@ class Throw:
         return Single.of(*runs)
 
     def _sides(self) -> int:
+        """Parse a number of sides. 66 and 666 are refused, since they may mean a d6 for each digit."""
         tokens, token = self.tokens, self.tokens.next
         sides = tokens.number("Expected the number of sides, %, F or faces such as {0,1,1}")
         if not sides:
@@ -359,12 +368,14 @@ class Throw:
         leads = map("".join, itertools.product("123456", repeat=digits - 1))
         return f"{dice}{{{','.join(f'{lead}1..{lead}6' for lead in leads)}}}"
 
-    def _listed(self) -> list[Run]:
-        tokens, runs = self.tokens, list[Run]()
+    def _listed(self) -> list[FaceRun]:
+        tokens, runs = self.tokens, list[FaceRun]()
         while not runs or tokens.take(","):
             tokens.take("+")
             least = tokens.signed("Expected a face, which is a whole number")
-            runs.append(Run(least, tokens.signed("Expected the last face") if tokens.take("..") else least))
+            runs.append(
+                FaceRun(least, tokens.signed("Expected the last face") if tokens.take("..") else least)
+            )
             if runs[-1].most < least:
                 raise ParseError("A range of faces goes upwards", tokens.last)
         if not tokens.take("}"):
@@ -379,6 +390,7 @@ class Throw:
         )
 
     def _modifier(self) -> None:
+        """Parse one modifier into `modifiers`, where each stage may have only one."""
         tokens, token, after = self.tokens, self.tokens.next, self.tokens.ahead(1)
         if token.kind == "x" and after.kind in ("number", "d", "("):
             parts = {"multiply": "*", f"explode on {after.text}": "x="}
@@ -395,7 +407,7 @@ class Throw:
             faces = self._which(token)
         self.modifiers[stage] = Modifier(token, tokens.last, faces, number)
 
-    def _which(self, modifier: Token) -> Span:
+    def _which(self, modifier: DiceToken) -> Span:
         """Return the faces that a modifier applies to, unless Roll20 and Foundry read them differently."""
         tokens = self.tokens
         first, sign = tokens.next, (tokens.take(*COMPARISONS) or modifier).kind
@@ -413,7 +425,7 @@ class Throw:
             "Foundry counts with this cs, but Roll20 only marks a roll with it", modifier, meanings, 0
         )
 
-    def _unmarked(self, token: Token) -> Meanings:
+    def _unmarked(self, token: DiceToken) -> Meanings:
         """Return the expression without Roll20's marks on critical hits and failures, if they begin here."""
         marks = re.compile(r"(\s*c\s*[sf]\s*[<>=]?\s*\d+)+").match(self.tokens.text, token.place)
         meaning = (
@@ -465,6 +477,7 @@ class Throw:
         return None
 
     def _formula(self) -> Formula:
+        """Return the throw's formula, with the modifiers applied in their fixed order."""
         die = self._limited(self._thrown_again(self.die))
         pool, explode = self.modifiers.get("pool"), self.modifiers.get("explode")
         if not explode:

@@ -10,11 +10,22 @@ from functools import cache
 from typing import NamedTuple
 
 from . import polynomials
-from .formula import MOST_BITS, NO_DICE, Bounds, Formula, Given, Span, Sum, mean_of, several, sum_bounds
+from .formula import (
+    MOST_BITS,
+    NO_DICE,
+    DiceSum,
+    DieBounds,
+    Formula,
+    Given,
+    Span,
+    mean_of,
+    several,
+    sum_bounds,
+)
 from .polynomials import Ways
 
 
-class Run(NamedTuple):
+class FaceRun(NamedTuple):
     """Faces in a row, each with the same weight."""
 
     least: int
@@ -26,10 +37,10 @@ class Run(NamedTuple):
 class Single(Formula):
     """One die. Its faces are held as runs, which may overlap, so that a huge one is refused before it is listed."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[FaceRun, ...]
 
     @classmethod
-    def of(cls, *runs: Run) -> "Single":
+    def of(cls, *runs: FaceRun) -> "Single":
         return cls(tuple(run for run in runs if run.weight and run.least <= run.most))
 
     @property
@@ -41,7 +52,9 @@ class Single(Formula):
         return Span(min(run.least for run in self.runs), max(run.most for run in self.runs))
 
     def within(self, span: Span) -> "Single":
-        return self.of(*(Run(max(a, span.least), min(b, span.most), weight) for a, b, weight in self.runs))
+        return self.of(
+            *(FaceRun(max(a, span.least), min(b, span.most), weight) for a, b, weight in self.runs)
+        )
 
     def outside(self, span: Span) -> "Single":
         below, above = Span(-math.inf, span.least - 1), Span(span.most + 1, math.inf)
@@ -49,19 +62,19 @@ class Single(Formula):
 
     def thrown_again_once(self, span: Span) -> "Single":
         shares = (self.outside(span), self.total), (self, self.within(span).total)
-        return self.of(*(Run(a, b, weight * times) for die, times in shares for a, b, weight in die.runs))
+        return self.of(*(FaceRun(a, b, weight * times) for die, times in shares for a, b, weight in die.runs))
 
     def held_to(self, span: Span, face: int) -> "Single":
         """Return the die that shows `face` in place of all that are outside a span."""
-        return self.of(*self.within(span).runs, Run(face, face, self.outside(span).total))
+        return self.of(*self.within(span).runs, FaceRun(face, face, self.outside(span).total))
 
     def scored(self, span: Span) -> "Single":
         """Return the die that shows 1 in place of the faces in a span, and 0 in place of the rest."""
-        return self.of(Run(0, 0, self.outside(span).total), Run(1, 1, self.within(span).total))
+        return self.of(FaceRun(0, 0, self.outside(span).total), FaceRun(1, 1, self.within(span).total))
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         listed, span = sum(most - least + 1 for least, most, _ in self.runs), self.span
-        return Bounds(min(listed, span.width + 1), math.log2(self.total), span, span, 300 * listed)
+        return DieBounds(min(listed, span.width + 1), math.log2(self.total), span, span, 300 * listed)
 
     def ways(self, left: float) -> Ways:
         ways = Counter[int]()
@@ -109,12 +122,15 @@ class Exploding(Formula):
     def scored(self, span: Span) -> Formula:
         return Success(self, span)
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         return self.bounds_to(self.depth(left))
 
-    def bounds_to(self, depth: int) -> Bounds:
+    def bounds_to(self, depth: int) -> DieBounds:
+        """Return the bounds of the total when it is cut at so many further throws."""
         counts, goes = Span(0, depth - 1), self.goes.bounds(0).checked()
-        extras = Bounds(depth, 0, counts, counts).repeated(goes)._replace(bits=depth * math.log2(self.total))
+        extras = (
+            DieBounds(depth, 0, counts, counts).repeated(goes)._replace(bits=depth * math.log2(self.total))
+        )
         whole, _ = sum_bounds([(self.stops.bounds(0).checked(), self.n), (extras.checked(), 1)])
         return whole._replace(
             faces=whole.faces + 1,
@@ -123,7 +139,7 @@ class Exploding(Formula):
             true=Span(self.least(0), math.inf),
             exploding=1,
             left=math.exp(self.log_beyond(depth)),
-            doubt=Span(self.least(depth), math.inf),
+            truncated=Span(self.least(depth), math.inf),
         )
 
     def ways(self, left: float) -> Ways:
@@ -133,7 +149,7 @@ class Exploding(Formula):
         n, total = self.n, self.total
         counts = {k: math.comb(n + k - 1, k) * total ** (depth - 1 - k) for k in range(depth)}
         extras = Given(tuple(polynomials.repeated(counts, self.goes.ways(0)).items()))
-        ways = Counter(Sum(((self.stops, n), (extras, 1))).ways(0))
+        ways = Counter(DiceSum(((self.stops, n), (extras, 1))).ways(0))
         ways[self.least(depth)] += total ** (n + depth - 1) - ways.total()
         return dict(sorted(ways.items()))
 
@@ -160,12 +176,12 @@ class Success(Formula):
         furthest = max(filter(math.isfinite, self.wanted))
         return int(max(furthest - self.die.least(0), 0) // self.die.goes.span.least + 1)
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         one, (least, most) = self.die.bounds_to(self.depth).checked(), self.wanted
         if least == most:  # a d6 that explodes never comes to 6
-            return Bounds(2, one.bits, span := Span(0, max(self.ways(left))), span, one.steps)
+            return DieBounds(2, one.bits, span := Span(0, max(self.ways(left))), span, one.steps)
         span = Span(int(most == math.inf and least <= one.true.least), int(most >= one.true.least))
-        return Bounds(2, one.bits, span, span, one.steps)
+        return DieBounds(2, one.bits, span, span, one.steps)
 
     def ways(self, left: float) -> Ways:
         least, most = self.wanted
@@ -183,7 +199,7 @@ class Kept(Formula):
     kept: int
     highest: bool
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         one = self.die.bounds(left).checked()
         cells, bits = 1 + self.kept * one.shown.width, 8 + self.n * max(one.bits, 1)
         each = cells * bits * (0.03 + 2 * math.log2(self.kept)) + self.kept * (2000 + bits**2 / 1000)
@@ -207,14 +223,14 @@ def _kept_of(pool: Exploding, extra: int, kept: int, highest: bool) -> tuple[For
     return keeping(pool.stops, pool.n, kept - high, highest), keeping(pool.goes, extra, high, highest)
 
 
-def _mixture_bounds(parts: Iterator[Formula], bits: float) -> Bounds:
+def _mixture_bounds(parts: Iterator[Formula], bits: float) -> DieBounds:
     """Return the bounds for `polynomials.mixed`, of parts that are not cut. Too many are refused partway."""
     found, least, most = NO_DICE, math.inf, -math.inf
     for part in parts:
         one = part.bounds(0).checked()
         least, most = span = Span(min(least, one.shown.least), max(most, one.shown.most))
         steps = one.steps + one.faces * (300 + bits * one.bits / 500) + bits**2 / 300
-        found = Bounds(span.width + 1, bits, span, span, found.steps + steps).checked()
+        found = DieBounds(span.width + 1, bits, span, span, found.steps + steps).checked()
     return found
 
 
@@ -229,9 +245,9 @@ class GrownKept(Formula):
     kept: int
 
     def _given(self, extra: int) -> Formula:
-        return Sum.of(_kept_of(self.pool, extra, self.kept, True))
+        return DiceSum.of(_kept_of(self.pool, extra, self.kept, True))
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         goes = self.pool.goes.bounds(0).checked()
         # The chances have a denominator for each face that goes on.
         bits = goes.faces * (self.pool.n + self.kept) * math.log2(self.pool.total) + 1
@@ -255,7 +271,7 @@ class GrownKept(Formula):
                 # Each throw that stops or is higher ends a run of this face.
                 runs = Exploding(Single((*stops.runs, *above.runs)), level, n + higher)
                 enough = 1 - sum(map(runs.chance, range(kept - higher)))
-                total = Sum.of([several(above, higher), several(level, kept - higher)])
+                total = DiceSum.of([several(above, higher), several(level, kept - higher)])
                 yield Exploding(stops, above, n).chance(higher) * enough, total.ways(0)
 
 
@@ -270,18 +286,18 @@ class GrownDropped(Formula):
     def _given(self, extra: int) -> tuple[Formula, Formula]:
         return _kept_of(self.pool, extra, self.pool.n + extra - self.dropped, self.highest)
 
-    def bounds(self, left: float) -> Bounds:
+    def bounds(self, left: float) -> DieBounds:
         undropped, depth = self.pool.bounds(left).checked(), self.pool.depth(left)
-        parts = (Sum.of(self._given(extra)) for extra in range(depth + 1))
+        parts = (DiceSum.of(self._given(extra)) for extra in range(depth + 1))
         whole = _mixture_bounds(parts, undropped.bits + 1)
-        true, doubt = Span(whole.shown.least, math.inf), Span(self._least(depth), math.inf)
-        return whole._replace(true=true, doubt=doubt, exploding=1, left=undropped.left)
+        true, truncated = Span(whole.shown.least, math.inf), Span(self._least(depth), math.inf)
+        return whole._replace(true=true, truncated=truncated, exploding=1, left=undropped.left)
 
     def _least(self, extra: int) -> int:
-        return int(Sum.of(self._given(extra)).bounds(0).shown.least)
+        return int(DiceSum.of(self._given(extra)).bounds(0).shown.least)
 
     def ways(self, left: float) -> Ways:
         depth, known = self.pool.depth(left), cache(lambda part: Given(tuple(part.ways(0).items())))
-        parts = [(self.pool.chance(k), Sum.of(map(known, self._given(k))).ways(0)) for k in range(depth)]
+        parts = [(self.pool.chance(k), DiceSum.of(map(known, self._given(k))).ways(0)) for k in range(depth)]
         rest = Fraction(1) - sum(chance for chance, _ in parts)
         return polynomials.mixed([*parts, (rest, {self._least(depth): 1})])

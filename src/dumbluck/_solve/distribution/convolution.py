@@ -20,7 +20,7 @@ from ..absorbing import AbsorbingChain
 from ..evaluator import Evaluator, Sum
 from ..question import Question, holds_at
 from . import levels
-from .totals import TINY, Chances, too_small
+from .totals import TINY, PmfTable, too_small
 
 DEPTHS = (1e-25, 1e-50, 1e-110, TINY * 1e-10)  # about what may be dropped, at each try
 MOST_PAIRS = 20_000_000
@@ -28,20 +28,20 @@ SECONDS = 8
 SPARSE = 300  # multiplications in a row of numbers that cost as much as one pair of scattered values
 
 
-class Spread(NamedTuple):
+class PartialPmf(NamedTuple):
     """A probability mass function that falls short of the true one by `lost` in all."""
 
     values: Array  # ascending, in parts
     chances: Array
     lost: float
 
-    def trimmed(self, faint: float) -> "Spread":
+    def trimmed(self, faint: float) -> "PartialPmf":
         """Return the same without the chances of `faint` or less."""
         kept = self.chances > faint
-        return Spread(self.values[kept], self.chances[kept], self.lost + float(self.chances[~kept].sum()))
+        return PartialPmf(self.values[kept], self.chances[kept], self.lost + float(self.chances[~kept].sum()))
 
 
-def summed(one: Spread, times: int, faint: float, name: str) -> Spread:
+def summed(one: PartialPmf, times: int, faint: float, name: str) -> PartialPmf:
     """Return the distribution of the total of so many independent draws, by repeated doubling."""
     total = one
     for digit in bin(times)[3:]:
@@ -50,7 +50,7 @@ def summed(one: Spread, times: int, faint: float, name: str) -> Spread:
     return total
 
 
-def plus(a: Spread, b: Spread, name: str) -> Spread:
+def plus(a: PartialPmf, b: PartialPmf, name: str) -> PartialPmf:
     """Return the convolution of two distributions: as dense rows, or pair by pair if their values are scattered."""
     offsets = [side.values - side.values[0] for side in (a, b)]
     step, pairs = int(np.gcd.reduce(np.concatenate(offsets))) or 1, len(a.values) * len(b.values)
@@ -61,11 +61,11 @@ def plus(a: Spread, b: Spread, name: str) -> Spread:
             np.bincount(offsets[0] // step, a.chances), np.bincount(offsets[1] // step, b.chances)
         )
         values = a.values[0] + b.values[0] + step * np.arange(len(chances), dtype=np.int64)
-        return Spread(values, chances, a.lost + b.lost)
+        return PartialPmf(values, chances, a.lost + b.lost)
     if pairs > MOST_PAIRS:
         raise levels.too_long(name)
     values, place = np.unique(np.add.outer(a.values, b.values).ravel(), return_inverse=True)
-    return Spread(values, np.bincount(place, np.outer(a.chances, b.chances).ravel()), a.lost + b.lost)
+    return PartialPmf(values, np.bincount(place, np.outer(a.chances, b.chances).ravel()), a.lost + b.lost)
 
 
 @dataclass(eq=False)
@@ -74,23 +74,23 @@ class AdaptivePmf:
 
     name: str
     support: tuple[float, float]
-    work_out: Callable[[float], Spread]  # given about how much it may drop
-    _spreads: dict[float, Spread] = field(default_factory=dict)
+    work_out: Callable[[float], PartialPmf]  # given about how much it may drop
+    _spreads: dict[float, PartialPmf] = field(default_factory=dict)
 
-    def spread(self, depth: float) -> Spread:
+    def spread(self, depth: float) -> PartialPmf:
         least, most = self.support
         if least == most:
-            return Spread(np.array([least], np.int64), np.ones(1), 0.0)
+            return PartialPmf(np.array([least], np.int64), np.ones(1), 0.0)
         if depth not in self._spreads:
             with work_limit(SECONDS, levels.too_long(self.name)):
                 self._spreads[depth] = self.work_out(depth)
         return self._spreads[depth]
 
-    def table(self, tail: float, upto: float, downto: float) -> Chances:
+    def table(self, tail: float, upto: float, downto: float) -> PmfTable:
         """Return the chance of each value, until less than `tail` is left or `upto` and `downto` are reached."""
         least, most = self.support
         for values, chances, lost in map(self.spread, DEPTHS):
-            table = Chances(values, chances, 0.0, math.inf).cut(tail / 2, upto)
+            table = PmfTable(values, chances, 0.0, math.inf).cut(tail / 2, upto)
             # A short table may as well start at the least, if that has kept its digits.
             if table.values[0] > least or len(table.values) > 1000 or lost > 1e-10 * chances[0]:
                 table = table.cut_below(tail / 2, downto)
@@ -114,11 +114,11 @@ class AdaptivePmf:
         return chance
 
 
-class Composite(Evaluator):
+class CompositeEvaluator(Evaluator):
     """An Evaluator of many moves or games, which works on one of them and builds its `chain` only as a last resort."""
 
     @abstractmethod
-    def spread(self, total: Sum, depth: float) -> Spread:
+    def spread(self, total: Sum, depth: float) -> PartialPmf:
         """Return a sum's distribution, with about `depth` of it dropped."""
 
     @cached_property
@@ -130,7 +130,7 @@ class Composite(Evaluator):
             self._pmfs[key] = AdaptivePmf(total.name, self.support(total), partial(self.spread, total))
         return self._pmfs[key]
 
-    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> Chances:
+    def pmf(self, total: Sum, tail: float, upto: float, downto: float) -> PmfTable:
         return self.adaptive(total).table(tail, upto, downto)
 
     def chance_from_pmf(self, question: Question) -> float | None:

@@ -4,7 +4,7 @@ Level k holds, for each state, the chance of arriving there with the counter at 
 chance on its level, so a linear solve spreads it over them first. The other edges then carry it up. What has not
 finished yet is the tail, and is known as a sum of positive terms.
 
-Throughout, `amount` is indexed by edge, and `hope` is each node's chance of finishing.
+Throughout, `amount` is indexed by edge, and `absorption` is each node's chance of finishing.
 """
 
 import heapq
@@ -25,7 +25,7 @@ from ..._rules.values import LARGEST_COUNT, too_large
 from ..._runtime.kernel import Array, kernel
 from ..linear.elimination import Dense
 from ..linear.solver import Solver
-from .totals import TINY, Chances
+from .totals import TINY, PmfTable
 
 SECONDS = 4
 MOST_CELLS = 30_000_000
@@ -86,18 +86,19 @@ class LevelQueue(dict[int, int]):
         return level, chances
 
 
-def tabulate(name: str, chain: Chain, hope: Array, amount: Array, tail: float, upto: float) -> Chances:
+def tabulate(name: str, chain: Chain, absorption: Array, amount: Array, tail: float, upto: float) -> PmfTable:
     """Return the chances of a total that never falls, until less than `tail` is left or `upto` is passed."""
     with work_limit(SECONDS, too_long(name)):
-        return _climb(name, chain, hope, amount, tail, upto)
+        return _climb(name, chain, absorption, amount, tail, upto)
 
 
-def _climb(name: str, chain: Chain, hope: Array, amount: Array, tail: float, upto: float) -> Chances:
+def _climb(name: str, chain: Chain, absorption: Array, amount: Array, tail: float, upto: float) -> PmfTable:
+    """Return the table, by taking the lowest level that is waiting and carrying its chances to those above."""
     size, steps = chain.size, _steps_up(amount)
     cost = _cost(amount, size, len(steps))
-    carry, finishes = _carrier(name, chain, hope, amount, steps), np.append(hope[:size], 1.0)
+    carry, finishes = _carrier(name, chain, absorption, amount, steps), np.append(absorption[:size], 1.0)
     waiting = LevelQueue(size + 1)
-    waiting.chances[0, 0] = 1 / hope[0]
+    waiting.chances[0, 0] = 1 / absorption[0]
     values, chances, queue, task = [], [], waiting.queue, f"Working out {name}"
     climbed, at_a_time = 0, 1 + AT_A_TIME // cost
     while waiting.chances.size <= MOST_CELLS:
@@ -118,13 +119,13 @@ def _climb(name: str, chain: Chain, hope: Array, amount: Array, tail: float, upt
             left = float(waiting.chances.dot(finishes).sum())
             if left < tail or queue[0] > upto:
                 last = queue[0] - 1 if left else math.inf
-                return Chances(np.array(values, np.int64), np.array(chances), left, last)
+                return PmfTable(np.array(values, np.int64), np.array(chances), left, last)
         climbed += 1
     raise too_long(name)
 
 
 def _carrier(
-    name: str, chain: Chain, hope: Array, amount: Array, steps: list[int]
+    name: str, chain: Chain, absorption: Array, amount: Array, steps: list[int]
 ) -> Callable[[Array], tuple[float, Array]]:
     """Return a function from one level's arrivals to the chance of finishing there and the arrivals each step up."""
     size = chain.size
@@ -132,7 +133,7 @@ def _carrier(
     if rows > MOST_CELLS:
         raise too_long(name)
     free, ends = amount == 0, chain.target >= size
-    counted = (~free | ends) & (hope[chain.target] > 0)
+    counted = (~free | ends) & (absorption[chain.target] > 0)
     row = (np.searchsorted([0, *steps], amount) * (size + 1) + np.minimum(chain.target, size))[counted]
     source, chance = chain.source[counted], chain.chance[counted]
     staying = replace(chain, target=np.where(free, chain.target, np.int32(size)))
@@ -165,8 +166,8 @@ def _move(source: Array, row: Array, chance: Array, rows: int, visits: Array) ->
 
 
 def tabulate_signed(
-    name: str, chain: Chain, hope: Array, amount: Array, tail: float, upto: float, downto: float
-) -> Chances:
+    name: str, chain: Chain, absorption: Array, amount: Array, tail: float, upto: float, downto: float
+) -> PmfTable:
     """Return the chances of a total that falls as well as rises.
 
     If it has a floor, let d(s) be the least that is still to come from state s. An edge from s to t that adds r is made
@@ -178,16 +179,16 @@ def tabulate_signed(
         if not loop:
             floor, rising = int(to_come[0]), sign * amount + to_come[chain.target] - to_come[chain.source]
             rising = np.where(np.isfinite(rising), rising, 0).astype(np.int64)
-            table = tabulate(name, chain, hope, rising, tail, far - floor)
+            table = tabulate(name, chain, absorption, rising, tail, far - floor)
             table = table._replace(values=table.values + floor, upto=table.upto + floor)
             return table if sign > 0 else table.upside_down()
     with work_limit(SECONDS, too_long(name)):
-        return _in_a_window(name, chain, hope, amount, tail, upto, downto)
+        return _in_a_window(name, chain, absorption, amount, tail, upto, downto)
 
 
 def _in_a_window(
-    name: str, chain: Chain, hope: Array, amount: Array, tail: float, upto: float, downto: float
-) -> Chances:
+    name: str, chain: Chain, absorption: Array, amount: Array, tail: float, upto: float, downto: float
+) -> PmfTable:
     """Return the chances of a total with neither floor nor ceiling, from a product chain of totals near 0.
 
     The window widens until the games that leave it are few beside either end of the table.
@@ -195,9 +196,9 @@ def _in_a_window(
     step = int(np.gcd.reduce(amount))
     amount, reach = amount // step, np.full(2, 16 * int(np.abs(amount).max()) // step)
     while reach.sum() * len(amount) <= MOST_EDGES:
-        values, chances, lost = _within(chain, hope, amount, *reach.tolist())
+        values, chances, lost = _within(chain, absorption, amount, *reach.tolist())
         if len(values):
-            table = Chances(values * np.int64(step), chances, 0.0, math.inf).cut(tail / 2, upto)
+            table = PmfTable(values * np.int64(step), chances, 0.0, math.inf).cut(tail / 2, upto)
             table = table.cut_below(tail / 2, downto)
             if lost.sum() <= max(1e-10 * min(table.head, table.tail), TINY):
                 return table
@@ -206,7 +207,9 @@ def _in_a_window(
     raise too_long(name)
 
 
-def _within(chain: Chain, hope: Array, amount: Array, below: int, above: int) -> tuple[Array, Array, Array]:
+def _within(
+    chain: Chain, absorption: Array, amount: Array, below: int, above: int
+) -> tuple[Array, Array, Array]:
     """Return the totals of the games that stay within a window, their chances, and the share lost at either side."""
     width = below + above + 1
     spend(100 * width * len(amount))
@@ -214,8 +217,8 @@ def _within(chain: Chain, hope: Array, amount: Array, below: int, above: int) ->
     target = np.where(goes_on & (after >= 0) & (after < width), chain.target, np.int32(chain.size))
     # With every node as a state, the copies lie one after another.
     window = product(replace(chain, states=range(chain.size), inner=0), after, target, (None,))
-    visits = Solver(window).visits(np.eye(1, window.size, below * chain.size)[0] / hope[0])
-    flow = visits.reshape(width, -1)[:, chain.source] * (chain.chance * hope[chain.target])
+    visits = Solver(window).visits(np.eye(1, window.size, below * chain.size)[0] / absorption[0])
+    flow = visits.reshape(width, -1)[:, chain.source] * (chain.chance * absorption[chain.target])
     least = int(after.min())
     chances = np.bincount((after[:, ~goes_on] - least).ravel(), flow[:, ~goes_on].ravel())
     lost = np.array([flow[goes_on & outside].sum() for outside in (after < 0, after >= width)])

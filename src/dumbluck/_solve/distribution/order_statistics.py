@@ -15,14 +15,14 @@ from ..._rules.values import LARGEST_COUNT, shown, too_large
 from ..._runtime.kernel import Array
 from ..evaluator import Evaluator
 from ..truncation import Truncation
-from .convolution import AdaptivePmf, Spread, plus, summed
+from .convolution import AdaptivePmf, PartialPmf, plus, summed
 from .levels import too_long
-from .totals import DEEPEST, TINY, Chances, Totals
+from .totals import DEEPEST, TINY, PmfTable, Totals
 
 DEEP = 1e-18  # a tail that no mean or chance here can feel
 
 
-class Hit(Totals):
+class Indicator(Totals):
     """An outcome as a total: 1 if it happens, else 0."""
 
     def __init__(self, games: Evaluator, outcome: str) -> None:
@@ -31,26 +31,28 @@ class Hit(Totals):
         chances = np.array([finished[~hit].sum(), finished[hit].sum()])
         self.name, self._chances = outcome, chances / chances.sum()
 
-    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> Chances:
-        return Chances(np.arange(2), self._chances, 0.0, math.inf)
+    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> PmfTable:
+        return PmfTable(np.arange(2), self._chances, 0.0, math.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class Player:
+class Contestant:
+    """One seat's own game: the distribution of its total, and its chances of finishing and of not."""
+
     total: Totals  # over the games that finish
     finishes: float
     sticks: float
     parts: int = 1  # to the unit, in which its totals are whole numbers
 
-    def table(self, tail: float, upto: float) -> Chances:
+    def table(self, tail: float, upto: float) -> PmfTable:
         deep = self.total.deep if tail >= DEEPEST and upto == math.inf else None
         return deep or self.total.tabulate(max(tail, TINY), upto)
 
 
-class Grid:
+class SeatPmfs:
     """Every player's chances on one range of `values`. The arrays are indexed by (seat, value)."""
 
-    def __init__(self, players: Sequence[Player], tail: float, upto: float = math.inf) -> None:
+    def __init__(self, players: Sequence[Contestant], tail: float, upto: float = math.inf) -> None:
         distinct = list(dict.fromkeys(players))
         tables = [player.table(tail / len(players), upto) for player in distinct]
         ends = [table.upto if table.tail else table.values[-1] for table in tables]
@@ -104,11 +106,11 @@ def _others(before: Array, after: Array) -> Array:
     return product
 
 
-def standings(players: Sequence[Player], race: bool) -> tuple[list[float], float, float]:
+def standings(players: Sequence[Contestant], race: bool) -> tuple[list[float], float, float]:
     """Return each seat's chance of winning, that of a tie, and that of nobody finishing."""
 
     def reckon(tail: float) -> tuple[Array, float]:
-        grid = Grid(players, tail)
+        grid = SeatPmfs(players, tail)
         wins, tie = (grid.first()[0], 0.0) if race else grid.highest()
         return wins.sum(axis=1), tie
 
@@ -121,17 +123,17 @@ def standings(players: Sequence[Player], race: bool) -> tuple[list[float], float
 class Rounds(Totals):
     """The round in which the first player finishes, or the last."""
 
-    def __init__(self, name: str, players: Sequence[Player], last: bool) -> None:
+    def __init__(self, name: str, players: Sequence[Contestant], last: bool) -> None:
         self.name, self._players, self._last = name, players, last
         self.truncation = Truncation.of_all(player.total.truncation for player in players)
 
-    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> Chances:
-        grid = Grid(self._players, tail * min(player.finishes for player in self._players), upto)
+    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> PmfTable:
+        grid = SeatPmfs(self._players, tail * min(player.finishes for player in self._players), upto)
         by_seat, later = grid.last() if self._last else grid.first()
         chances = by_seat.sum(axis=0)
         whole = chances.sum() + later  # the chance that such a round exists
         kept = chances > 0
-        table = Chances(grid.values[kept], chances[kept] / whole, later / whole, grid.upto)
+        table = PmfTable(grid.values[kept], chances[kept] / whole, later / whole, grid.upto)
         return table.cut(tail)
 
     @cached_property
@@ -161,10 +163,10 @@ class Rounds(Totals):
         return min(least), min(sure) if sure else max(most)
 
 
-class Turns(Totals):
+class TotalTurns(Totals):
     """The turns that are taken until everyone has finished: the sum of the players' totals, by convolution."""
 
-    def __init__(self, name: str, players: Sequence[Player]) -> None:
+    def __init__(self, name: str, players: Sequence[Contestant]) -> None:
         self.name, self._players, self._parts = name, players, math.lcm(*(one.parts for one in players))
         self.truncation = Truncation.of_all(player.total.truncation for player in players)
 
@@ -178,7 +180,7 @@ class Turns(Totals):
         least, most = self._pmf.support
         return shown(least / self._parts), shown(most / self._parts)
 
-    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> Chances:
+    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> PmfTable:
         return self._pmf.table(tail, upto * self._parts + 1, downto * self._parts - 1).in_units(self._parts)
 
     @cached_property
@@ -188,14 +190,14 @@ class Turns(Totals):
             raise too_large()
         return AdaptivePmf(self.name, (float(least), float(most)), self._work_out)
 
-    def _work_out(self, depth: float) -> Spread:
+    def _work_out(self, depth: float) -> PartialPmf:
         depth /= len(self._players)  # each of them loses so much
-        total = Spread(np.zeros(1, np.int64), np.ones(1), 0.0)
+        total = PartialPmf(np.zeros(1, np.int64), np.ones(1), 0.0)
         for player, seats in Counter(self._players).items():
             table = player.table(depth, math.inf)
             values = np.rint(table.values * self._parts).astype(np.int64)
             alike = summed(
-                Spread(values, table.chances, table.tail + table.head), seats, depth / 10, self.name
+                PartialPmf(values, table.chances, table.tail + table.head), seats, depth / 10, self.name
             )
             total = plus(total, alike, self.name).trimmed(depth / 10)
         return total

@@ -27,7 +27,7 @@ def too_small() -> GameError:
     )
 
 
-class Chances(NamedTuple):
+class PmfTable(NamedTuple):
     """The values that occur, ascending, with their chances and the chance of anything above `upto`.
 
     A counter with no floor has a `head` too: the chance of anything below `downto`.
@@ -49,24 +49,26 @@ class Chances(NamedTuple):
         """Return an array whose entry i is the chance of less than `values[i]`."""
         return self.upside_down().above()[::-1]
 
-    def upside_down(self) -> "Chances":
+    def upside_down(self) -> "PmfTable":
         """Return the table of minus the counter."""
-        return Chances(-self.values[::-1], self.chances[::-1], self.head, -self.downto, self.tail, -self.upto)
+        return PmfTable(
+            -self.values[::-1], self.chances[::-1], self.head, -self.downto, self.tail, -self.upto
+        )
 
-    def cut(self, tail: float, upto: float = math.inf) -> "Chances":
+    def cut(self, tail: float, upto: float = math.inf) -> "PmfTable":
         """Return the table without its highest values: those past `upto`, or that hold less than `tail` in all."""
         above = self.above()
         end = max(min(int(np.sum(above >= tail)), int(np.searchsorted(self.values, upto)) + 1), 1)
         if end >= len(self.values):
             return self
         values, chances = self.values[:end], self.chances[:end]
-        return Chances(values, chances, float(above[end]), values[-1].item(), self.head, self.downto)
+        return PmfTable(values, chances, float(above[end]), values[-1].item(), self.head, self.downto)
 
-    def cut_below(self, head: float, downto: float = -math.inf) -> "Chances":
+    def cut_below(self, head: float, downto: float = -math.inf) -> "PmfTable":
         """Return the table without its lowest values, as `cut` does for the highest."""
         return self.upside_down().cut(head, -downto).upside_down()
 
-    def in_units(self, parts: int) -> "Chances":
+    def in_units(self, parts: int) -> "PmfTable":
         """Return the table with its values divided by the number of `parts` to the unit."""
         if parts == 1:
             return self
@@ -83,9 +85,9 @@ class Totals:
 
     name: str
     truncation: Truncation | None = None  # if exploding dice are rolled
-    _longest: Chances | None = None
+    _longest: PmfTable | None = None
 
-    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> Chances:
+    def tabulate(self, tail: float, upto: float, downto: float = -math.inf) -> PmfTable:
         """Return the chance of each value, until less than `tail` is left or `upto` and `downto` are reached."""
         raise NotImplementedError
 
@@ -119,11 +121,11 @@ class Totals:
         return least in (0, -math.inf) or bool(is_ordinary), most == math.inf
 
     @cached_property
-    def table(self) -> Chances:
+    def table(self) -> PmfTable:
         return self.tabulate(TAIL, math.inf)
 
     @cached_property
-    def deep(self) -> Chances:
+    def deep(self) -> PmfTable:
         """A table with so small a tail that it serves the matches of any number of players."""
         return self.tabulate(DEEPEST, math.inf)
 
@@ -131,7 +133,7 @@ class Totals:
         """Work out the `deep` table now and cut the usual one from it, which is quicker where both are wanted."""
         self.table = self.deep.cut(TAIL)
 
-    def reaching(self, points: Array) -> Chances:
+    def reaching(self, points: Array) -> PmfTable:
         """Return a table that covers these points, unless the chances out there are too small for a float."""
         table, finite = self._longest or self.table, points[np.isfinite(points)]
         high, low = float(finite.max(initial=-math.inf)), float(finite.min(initial=math.inf))
@@ -175,7 +177,7 @@ class Distribution(Result[Totals]):
         return _plain(chances)
 
     def support(self) -> tuple[float, float]:
-        """The least and the most that the counter can be, or that was seen. Either may be infinite."""
+        """Return the least and the most that the counter can be, or that was seen. Either may be infinite."""
         return self._end(0), self._end(1)
 
     def _end(self, place: int) -> float:
@@ -199,7 +201,7 @@ class Distribution(Result[Totals]):
         return math.sqrt(self.var())
 
     def pmf(self, k: ArrayLike) -> Any:
-        """The chance of exactly `k`."""
+        """Return the chance of exactly `k`."""
         points = _numbers(k)
         if self._workings.truncation:  # these refuse a value that is too far out
             self.at_least(points), self.cdf(points[points < 0])
@@ -210,7 +212,7 @@ class Distribution(Result[Totals]):
         )
 
     def cdf(self, k: ArrayLike) -> Any:
-        """The chance of `k` or less."""
+        """Return the chance of `k` or less."""
         points = _numbers(k)
         table = self._workings.table
         if (points < table.downto).any():
@@ -220,11 +222,11 @@ class Distribution(Result[Totals]):
         return self._trusted(np.where(certain, 1.0, below))
 
     def sf(self, k: ArrayLike) -> Any:
-        """The chance of more than `k`, to full relative precision however far out."""
+        """Return the chance of more than `k`, to full relative precision however far out."""
         return self._beyond(_numbers(k), "right")
 
     def at_least(self, k: ArrayLike) -> Any:
-        """The chance of `k` or more."""
+        """Return the chance of `k` or more."""
         return self._beyond(_numbers(k), "left")
 
     def _beyond(self, points: Array, side: Literal["left", "right"]) -> Any:
@@ -233,7 +235,7 @@ class Distribution(Result[Totals]):
         return self._trusted(np.where(points > table.upto, 0.0, np.where(place, table.above()[place], 1.0)))
 
     def ppf(self, q: ArrayLike) -> Any:
-        """The smallest value whose cumulative chance reaches `q`."""
+        """Return the smallest value whose cumulative chance reaches `q`."""
         levels = _numbers(q)
         found = [self._percentile(level) for level in levels.ravel().tolist()]
         return np.reshape(found, levels.shape) if levels.ndim else found[0]
@@ -242,12 +244,12 @@ class Distribution(Result[Totals]):
         return self._percentile(0.5)
 
     def mode(self) -> float:
-        """The most likely value; the smallest, if several are."""
+        """Return the most likely value; the smallest, if several are."""
         values, chances = self._workings.table[:2]
         return shown(values[np.argmax(chances >= chances.max() * (1 - FUZZ))].item())
 
     def tail(self) -> float:
-        """The chance of a value beyond the ends of `table()`: below 1e-12, and never spread over the rest."""
+        """Return the chance of a value beyond the ends of `table()`: below 1e-12, and never spread over the rest."""
         return self._workings.table.tail + self._workings.table.head
 
     def _percentile(self, q: float) -> float:

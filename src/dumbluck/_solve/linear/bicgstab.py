@@ -29,6 +29,8 @@ class WideErrorBound(Exception):
 
 
 class BiCGSTAB:
+    """The iterative Method. It holds the reordered rows, which every System shares."""
+
     accuracy = ACCURACY
 
     def __init__(self, chain: Chain) -> None:
@@ -51,6 +53,7 @@ class System:
         self.shared, self.backward, self.room = shared, backward, np.zeros(shared.nodes)
 
     def solve(self, b: Array) -> Array:
+        """Return x, by iterative refinement until the residual proves it. Raise WideErrorBound if it never does."""
         leaving, cut = self.shared.leaving, self.shared.cut
         x, scale, step = (np.empty(len(b)) for _ in range(3))
         carried = self._sweep(np.zeros(len(cut)), b, x)
@@ -156,7 +159,7 @@ def _arranged(chain: Chain) -> tuple[Array, Rows, Array, Array]:
 
 
 def _order(first: Array, target: Array, reach: int) -> Array:
-    """A topological sort by depth-first search from the last state, blind to states more than `reach` behind it."""
+    """Return a topological order by depth-first search, blind to states more than `reach` behind each root."""
     left = len(first) - 1
     seen, order = np.zeros(left, np.bool_), np.empty(left, np.int32)
     trail, edge = np.empty(reach + 1, np.int32), np.empty(reach + 1, np.int64)
@@ -205,7 +208,7 @@ def _copy(
 
 
 def _pull(rows: Rows, stay: Array, cut: Array, carried: Array, b: Array, x: Array) -> None:
-    """A Gauss-Seidel sweep from the last state to the first. It carries the values of the states in the `cut`.
+    """Make a Gauss-Seidel sweep from the last state to the first. It carries the values of the `cut`.
 
     `x` has a 0 for each ending, and gets the values of all states. An empty `b` stands for zeros.
     """
@@ -223,7 +226,7 @@ def _pull(rows: Rows, stay: Array, cut: Array, carried: Array, b: Array, x: Arra
 
 
 def _push(rows: Rows, stay: Array, cut: Array, carried: Array, b: Array, x: Array, arriving: Array) -> None:
-    """A sweep from the first state to the last. It carries the visits that moves back bring to the `cut`.
+    """Make a sweep from the first state to the last. It carries the visits that moves back bring to the `cut`.
 
     `arriving` is 0 for every state, before and after. An empty `b` stands for zeros, and leaves `x` alone.
     """

@@ -69,7 +69,7 @@ def _one_by_one(moves: Array, exits: Array) -> Array:
 
 
 class TooMuchFill(Exception):
-    pass
+    """The factors would take too much work or memory."""
 
 
 class Elimination:
@@ -250,6 +250,7 @@ class Blocks:
         spend(20_000 * BLOCK)
 
     def solve(self, b: Array, backward: bool) -> Array:
+        """Return the answer for the right-hand side b, by block forward and back substitution."""
         spend(4000 * len(self.blocks) + self.entries)
         x = np.append(b[self.order], 0.0)
         looping = [block for block in self.blocks if block.later[0] < len(b)]

@@ -64,7 +64,7 @@ class Rational:
         return [self.flint.fmpq()] * size
 
     @cached_property
-    def hope(self) -> list[Any]:
+    def absorption(self) -> list[Any]:
         """The chance of finishing from each node."""
         ends = [self.flint.fmpq(int(real)) for real in self.chain.real_endings]
         if not self.chain.leaks:
@@ -80,17 +80,19 @@ class Rational:
         return self._solve(links, groups, [self.flint.fmpq(1), *self._zeros(nodes - 1)])
 
     def chance(self) -> Fraction:
-        return as_fraction(self.hope[0])
+        return from_flint(self.absorption[0])
 
     def ending(self, place: int) -> Fraction:
-        return as_fraction(self.visits[self.chain.size + place])
+        return from_flint(self.visits[self.chain.size + place])
 
     def mean(self, amount: Array) -> Fraction:
         per_visit = self._zeros(self.chain.size)
         for edge in np.flatnonzero(amount).tolist():
             source, target, chance = self.edges[edge]
-            per_visit[source] += chance * int(amount[edge]) * self.hope[target]
-        return as_fraction(sum(a * b for a, b in zip(per_visit, self.visits, strict=False)) / self.hope[0])
+            per_visit[source] += chance * int(amount[edge]) * self.absorption[target]
+        return from_flint(
+            sum(a * b for a, b in zip(per_visit, self.visits, strict=False)) / self.absorption[0]
+        )
 
     def ahead(self, amount: Array, trapped: Array, forever: int) -> list[Any]:
         """Return each state's mean total of what the edges add, until it ends or is `trapped` and gets `forever`."""
@@ -136,7 +138,7 @@ def _dense(links: list[Link], b: list[Any]) -> list[Any]:
     return list(matrix.solve(flint.fmpq_mat(len(b), 1, b)).entries())
 
 
-def as_fraction(value: Any) -> Fraction:
+def from_flint(value: Any) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 

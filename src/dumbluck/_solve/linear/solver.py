@@ -23,6 +23,8 @@ from .neumann import Neumann
 
 
 class Method(Protocol):
+    """A way to solve (I - Q) x = b, which is `backward`, or else x (I - Q) = b."""
+
     accuracy: float  # of each entry of an answer, relative to it
 
     def solve(self, b: Array, backward: bool) -> Array: ...
@@ -46,6 +48,7 @@ class Solver:
         return self._solve(b, backward=False)
 
     def _solve(self, b: Array, backward: bool) -> Array:
+        """Solve by the present method. If iteration cannot prove its answer, turn to elimination for good."""
         try:
             with np.errstate(all="ignore"):
                 return finite(self.method.solve(b, backward))

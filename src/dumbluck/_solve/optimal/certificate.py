@@ -26,17 +26,23 @@ FLOOR = 1e-280  # values below this are as good as 0
 
 
 class Aim(NamedTuple):
+    """What one side maximizes."""
+
     reward: Array  # on each edge; the more, the better
     ceiling: float = np.inf  # the most that any game gives
     forever: float = -np.inf  # what a game that never ends gives, if that is open to the player
 
 
-class Verdict(NamedTuple):
+class Certificate(NamedTuple):
+    """Whether a policy is proven to be the best, to nine digits."""
+
     proven: bool
     better: Array | None = None  # if it is not, perhaps a policy that may do better
 
 
 class PrizeChances(NamedTuple):
+    """How likely each prize is, which tells the size of the error that can be borne."""
+
     chances: dict[int, float]  # of each prize, from the start
 
     @property
@@ -68,7 +74,7 @@ def error_scale(values: Array, scale: Array) -> Array:
     return matters
 
 
-def check_equilibrium(found: InFloats) -> Verdict:
+def check_equilibrium(found: InFloats) -> Certificate:
     """Try to prove that neither side can gain in the ninth digit by playing otherwise."""
     game, stakes = found.game, found.game.stakes
     own = error_scale(found.values, found.scale)[0]
@@ -81,12 +87,12 @@ def check_equilibrium(found: InFloats) -> Verdict:
         verdict = check_optimal(found.policy, aim, side * found.values, allowed, scale, matters)
         if not verdict.proven:
             return verdict
-    return Verdict(proven=True)
+    return Certificate(proven=True)
 
 
 def check_optimal(
     policy: FixedPolicy, aim: Aim, claimed: Array, allowed: Array, scale: Array, matters: Array
-) -> Verdict:
+) -> Certificate:
     """Try to prove that the `claimed` values are the best, to nine digits of what `matters` at each node.
 
     A value's rounding is in proportion to its `scale`.
@@ -97,7 +103,7 @@ def check_optimal(
     sure[model.size :] = False
     values[sure], playing = aim.ceiling, ~sure[model.source]
     if not (playing & allowed & model.options).any():
-        return Verdict(proven=True)
+        return Certificate(proven=True)
     if sure.any():
         model = replace(model, target=np.where(playing, model.target, np.int32(model.size)))
     # Going round for free gains nothing, and must not collect margins. So an end component's nodes get one value.
@@ -111,13 +117,13 @@ def check_optimal(
     first = FixedPolicy(model, policy.taken, policy.until_recurrent) if sure.any() else policy
     for regret in policy_iteration(OnePlayer(first, terms, allowed, MARGIN / 2 * scale)):
         if len(regret.policy.live) < len(first.live):
-            return Verdict(proven=False)
+            return Certificate(proven=False)
         error = (regret.policy.solver.accuracy if regret.policy.solver else 0) * (
             regret.gains + regret.losses
         )
         if not ((np.abs(regret.gains - regret.losses) <= room) & (error <= MARGIN / 4 * scale)).all():
-            return Verdict(False, None if np.array_equal(regret.taken, policy.taken) else regret.taken)
-    return Verdict(proven=True)
+            return Certificate(False, None if np.array_equal(regret.taken, policy.taken) else regret.taken)
+    return Certificate(proven=True)
 
 
 def _terms(model: Model, reward: Array, values: Array) -> Array:

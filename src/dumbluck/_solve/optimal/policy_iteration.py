@@ -244,6 +244,8 @@ class TwoSides(Iterate):
 
 
 class InFloats(TwoSides):
+    """Evaluated in floating point, with gains and losses solved apart."""
+
     def _evaluate(self) -> tuple[Array, Array]:
         game, model = self.game, self.model
         self.policy = FixedPolicy(model, self.taken, until_recurrent=True)

@@ -27,7 +27,7 @@ class Stakes(NamedTuple):
     unit: float  # what 1 of those is to the user
     win: int = 0  # the prize for a win, if the game is played to win
     base: int = 0  # what has been taken off every prize
-    hope: Array | None = None  # for each node, the chance of finishing, if only games that finish count
+    absorption: Array | None = None  # for each node, the chance of finishing, if only games that finish count
 
     @classmethod
     def to_win(
@@ -79,8 +79,8 @@ class Stakes(NamedTuple):
         """Return what each edge gives, in a Model or in a Chain that it induces."""
         prizes = np.append(np.zeros(model.size, np.int64), self.prizes)
         adds = self.adds[model.effect]
-        if self.hope is not None:
-            adds = adds * self.hope[np.where(model.target < model.size, model.target, -1)]
+        if self.absorption is not None:
+            adds = adds * self.absorption[np.where(model.target < model.size, model.target, -1)]
         rewards: Array = adds + prizes[model.target]
         return rewards
 
@@ -99,8 +99,8 @@ class Stakes(NamedTuple):
         return self._replace(seat=SOLO, prizes=sign * self.prizes, adds=sign * self.adds)
 
     def times(self, factor: int) -> "Stakes":
-        """Return the stakes scaled up, in Python integers, which cannot overflow. Any `hope` is scaled already."""
-        adds = self.adds.astype(object) * factor if self.hope is None else self.adds
+        """Return the stakes scaled up, in Python integers, which cannot overflow. `absorption` is scaled already."""
+        adds = self.adds.astype(object) * factor if self.absorption is None else self.adds
         return self._replace(prizes=self.prizes.astype(object) * factor, adds=adds)
 
     def turned_round(self) -> "Stakes":

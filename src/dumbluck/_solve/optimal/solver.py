@@ -51,10 +51,12 @@ class Optimum(NamedTuple):
     stakes: Stakes
     taken: Array  # marks edges
     ahead: Array  # for each node and ending, what is still to come of the stakes
-    hope: Array | None = None  # for a player alone: each node's chance of finishing, as only such games count
+    absorption: Array | None = (
+        None  # for a player alone: each node's chance of finishing, as only such games count
+    )
 
 
-class Endless(Exception):
+class Unbounded(Exception):
     """The objective is unbounded: in these states of the Chain, a seat collects for ever."""
 
     def __init__(self, chain: Chain, states: Array, seat: int = 1) -> None:
@@ -67,7 +69,7 @@ class Endless(Exception):
         return nodes
 
 
-class Wandering(Exception):
+class Oscillating(Exception):
     """The total rises in some end component and falls in some, perhaps another. `state` is in one where it falls."""
 
     def __init__(self, state: int) -> None:
@@ -75,7 +77,7 @@ class Wandering(Exception):
 
 
 def best_alone(model: Model, stakes: Stakes) -> Optimum:
-    """Solve for a player alone. Raise Endless, or TooBig where nine digits cannot be proven."""
+    """Solve for a player alone. Raise Unbounded, or TooBig where nine digits cannot be proven."""
     return _meet_aims(_Planner(model), stakes)
 
 
@@ -83,7 +85,7 @@ def best_for_rivals(model: Model, stakes: Stakes) -> Optimum:
     """Solve for two sides, or for one seat against fixed policies, by the first method that gives a proof.
 
     Those are value iteration, strategy iteration in floats, and the same in fractions.
-    The Model must have an ending. Raise Endless, Wandering, or TooBig where nine digits cannot be proven.
+    The Model must have an ending. Raise Unbounded, Oscillating, or TooBig where nine digits cannot be proven.
     """
     if stakes.adds.min() < 0:
         stakes = _rising_on_loops(model, stakes)
@@ -106,7 +108,7 @@ def best_for_rivals(model: Model, stakes: Stakes) -> Optimum:
     return found._replace(model=model, ahead=np.where(endless, np.inf, ahead))
 
 
-def perfected(found: Optimum, bits: int | None = None) -> Optimum:
+def exactly_optimal(found: Optimum, bits: int | None = None) -> Optimum:
     """Go on with policy iteration from a policy found in floats: in fractions, or to so many `bits` after the point.
 
     Floats give the best policy to nine digits of the gains and losses. A fraction needs more, and so does a mean in
@@ -114,7 +116,7 @@ def perfected(found: Optimum, bits: int | None = None) -> Optimum:
     """
     arithmetic: type[TwoSides] = InFractions if bits is None else InFixedPoint
     one = 1 if bits is None else 1 << bits + SPARE_BITS
-    if found.hope is not None:
+    if found.absorption is not None:
         return _meet_aims(_ExactPlanner(found.model, found.taken, arithmetic, one), found.stakes)
     finite = _finite_part(found.model, found.stakes)[0]
     best = arithmetic(ZeroSum(finite.model, found.stakes.times(one), finite.allowed), found.taken).settled()
@@ -126,13 +128,13 @@ def perfected(found: Optimum, bits: int | None = None) -> Optimum:
 def _meet_aims(planner: "_Planner | _ExactPlanner", stakes: Stakes) -> Optimum:
     model, own = planner.model, stakes.for_one()
     if own.prizes.max() > 0:  # an outcome is maximized
-        ahead, hope = planner.meet(own), planner.finish()
+        ahead, absorption = planner.meet(own), planner.finish()
     else:
-        hope = planner.finish()
-        ahead = planner.meet(own._replace(hope=hope))
+        absorption = planner.finish()
+        ahead = planner.meet(own._replace(absorption=absorption))
     ahead = (ahead if stakes.seat == 1 else -ahead)[: model.size] + 0.0  # with no -0.0
-    hope = (hope / planner.one).astype(float)
-    return Optimum(model, stakes, planner.policy(), np.append(ahead, stakes.prizes[:-1]), hope)
+    absorption = (absorption / planner.one).astype(float)
+    return Optimum(model, stakes, planner.policy(), np.append(ahead, stakes.prizes[:-1]), absorption)
 
 
 class _Planner:
@@ -147,8 +149,8 @@ class _Planner:
 
     def finish(self) -> Array:
         """Meet the aim of finishing, and return each node's chance of it."""
-        hope = self.meet(Stakes.to_finish(self.model))
-        return np.where(np.arange(len(hope)) < self.model.size, hope, 1.0)
+        absorption = self.meet(Stakes.to_finish(self.model))
+        return np.where(np.arange(len(absorption)) < self.model.size, absorption, 1.0)
 
     def meet(self, stakes: Stakes) -> Array:
         """Return each node's best value, and leave allowed only the options that keep it."""
@@ -176,15 +178,18 @@ class _Planner:
             self.current = found.policy
             if len(found.policy.live) < len(could_end):
                 pays, chain = reward[model.target < model.size].max(initial=0) > 0, model.under(found.taken)
-                raise Endless(chain, np.isin(np.arange(chain.nodes), could_end)) if pays else unsure()
+                raise Unbounded(chain, np.isin(np.arange(chain.nodes), could_end)) if pays else unsure()
         return found.gains - found.losses, found.gains + found.losses
 
     def _is_best_in_fractions(self, stakes: Stakes) -> bool:
-        """A fair bet can be made for ever, so no bound on rounding holds. Fractions can still show that none gains."""
+        """Return whether fractions show that no option gains.
+
+        This is for a fair bet, which can be made for ever, so that no bound on rounding holds.
+        """
         model, taken = self.model, self.current.taken
         with suppress(NoFraction):
             if _suits_fractions(model) and len(self.current.live) == model.solved_nodes:
-                game = ZeroSum(model, stakes._replace(hope=None), np.ones_like(taken))
+                game = ZeroSum(model, stakes._replace(absorption=None), np.ones_like(taken))
                 return not InFractions(game, taken).better.any()
         return False
 
@@ -209,10 +214,12 @@ class _ExactPlanner:
         self.first, self.taken, self.allowed = taken, taken, np.ones_like(taken)
 
     def finish(self) -> Array:
-        hope = np.full(self.model.nodes, self.one, object)
+        absorption = np.full(self.model.nodes, self.one, object)
         if not can_end(self.model.with_edges(self.taken)).all():
-            hope[: self.model.size] = self._settle(Stakes.to_finish(self.model)).values[: self.model.size]
-        return hope
+            absorption[: self.model.size] = self._settle(Stakes.to_finish(self.model)).values[
+                : self.model.size
+            ]
+        return absorption
 
     def meet(self, stakes: Stakes) -> Array:
         return _floats(self._settle(stakes), self.one)
@@ -252,7 +259,7 @@ def _rising_on_loops(model: Model, stakes: Stakes) -> Stakes:
     inside, component = end_components(model, np.ones(len(model.target), bool))
     amounts = stakes.adds[model.effect] * inside
     if amounts.min() < 0 < amounts.max():
-        raise Wandering(int(np.argmax(component == component[model.source[amounts.argmin()]])))
+        raise Oscillating(int(np.argmax(component == component[model.source[amounts.argmin()]])))
     return stakes.turned_round() if amounts.min() < 0 else stakes
 
 
@@ -264,7 +271,7 @@ def _finite_part(model: Model, stakes: Stakes) -> tuple[ZeroSum, Array, Array]:
     endless, first = buchi_region(model, stakes.sides(model), stakes.adds[model.effect] > 0)
     if endless[0]:
         chain = model.under(first)
-        raise Endless(chain, led_to(chain.first, chain.target, chain.nodes), stakes.seat)
+        raise Unbounded(chain, led_to(chain.first, chain.target, chain.nodes), stakes.seat)
     lost = endless[model.source]
     finite = replace(model, target=np.where(lost, np.int32(model.size), model.target))
     return ZeroSum(finite, stakes, np.where(lost, first, ~endless[model.target])), first, endless

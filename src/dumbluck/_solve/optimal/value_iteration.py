@@ -169,7 +169,7 @@ def _write(
     nodes: Array,
     begins: Array,
 ) -> None:
-    """For each entry of these nodes' rows, write the row that it reads, its code, and what it `adds`."""
+    """Write for each entry of these nodes' rows the row that it reads, its code, and what it `adds`."""
     (first, target, odds, effect), (sides, place, solved), (row, code) = columns, by_node, entries
     for at, node in enumerate(nodes):
         entry = begins[at]
@@ -345,6 +345,7 @@ def _choose(
     ahead: Array,
     taken: Array,
 ) -> None:
+    """Fill in `taken` and `ahead` for the inner nodes, in order. This is the loop behind `choose`."""
     (first, target, odds, effect), (adds, floats), (states, afresh) = columns, tables, nodes
     for node in range(states, len(sides)):
         side = sides[node]

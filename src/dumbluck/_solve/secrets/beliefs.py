@@ -17,27 +17,27 @@ from ..._graph.reachability import looping, reached_from
 from ..._model.model import Model
 from ..optimal.solver import Optimum
 from .behaviour import Behaviour, Memory, Weights
-from .decision_process import DecisionProcess, Lottery, Row
-from .state_elimination import Meter, NoEnd, Step, Steps, TooMuch
+from .decision_process import DecisionProcess, Lottery, ProcessRow
+from .state_elimination import NoEnd, TooMuch, Transition, Transitions, WorkMeter
 
 Belief = tuple[tuple[int, int], ...]  # nodes in order, each with its weight
 OPTION_WORK, WORD = 4, 256  # what an option costs beyond its nodes; the bits in a weight that double its cost
 ENDLESS = 24  # bits in a weight: beliefs that have no end can only differ by ever finer shades
 
 
-class Throw(NamedTuple):
-    """A Step in whole numbers, over the denominator `total`."""
+class IntegerTransition(NamedTuple):
+    """A Transition in whole numbers, over the denominator `total`."""
 
     weights: list[tuple[int, int]]  # each target with its weight
     gain: int
     total: int
 
 
-def _throw(step: Step) -> Throw:
+def _throw(step: Transition) -> IntegerTransition:
     ratios = [number.as_integer_ratio() for number in (step.gain, *step.chances.values())]
     total = math.lcm(*(whole for _, whole in ratios))
     gain, *weights = (part * (total // whole) for part, whole in ratios)
-    return Throw(list(zip(step.chances, weights, strict=True)), gain, total)
+    return IntegerTransition(list(zip(step.chances, weights, strict=True)), gain, total)
 
 
 class Beliefs:
@@ -47,14 +47,14 @@ class Beliefs:
     belief of its own, and what follows it is solved once however it was reached.
     """
 
-    def __init__(self, model: Model, counter: str, meter: Meter) -> None:
+    def __init__(self, model: Model, counter: str, meter: WorkMeter) -> None:
         self.model, self._meter = model, meter
         blind = np.append(model.observed >= 0, np.zeros(len(model.endings), bool))
         self.plain = ~reached_from(blind, model.target, model.source)
         stops = self.plain | np.append(model.decides, np.ones(len(model.endings), bool))
-        self._steps = steps = Steps(model, model.effects.column(counter), stops, True, meter)
+        self._steps = steps = Transitions(model, model.effects.column(counter), stops, True, meter)
         self._observed: list[int] = model.observed.tolist() + [-1] * len(model.endings)
-        self._throws: dict[int, Throw] = {}
+        self._throws: dict[int, IntegerTransition] = {}
         # For each node: a weight that divides exactly along every way to the next stop.
         self._unit = [1] * model.nodes
         for node in sorted(np.flatnonzero(~stops).tolist(), key=steps.rank.__getitem__, reverse=True):
@@ -69,12 +69,13 @@ class Beliefs:
                 raise NoEnd(int(loops[0])) from None
             raise
 
-    def _row(self, key: Hashable) -> Row:
+    def _row(self, key: Hashable) -> ProcessRow:
+        """Return the row of a belief: for each option, the beliefs that it leads to."""
         belief = cast(Belief, key)
         node, steps = belief[0][0], self._steps
         if not (owner := int(self.model.owner[node])):
             throw = _throw(steps[node][0])
-            return Row(node, owner, [self._lottery(dict(throw.weights), throw.gain)])
+            return ProcessRow(node, owner, [self._lottery(dict(throw.weights), throw.gain)])
         lotteries, self._longest = [], max(self._longest, belief[0][1].bit_length())
         for options in zip(*(steps[node] for node, _ in belief), strict=True):
             weights, gain = dict[int, int](), 0
@@ -82,7 +83,7 @@ class Beliefs:
                 weights[target] = weights.get(target, 0) + weight
                 gain += weight * int(added)
             lotteries.append(self._lottery(weights, gain))
-        return Row(node, owner, lotteries)
+        return ProcessRow(node, owner, lotteries)
 
     def _lottery(self, weights: dict[int, int], gain: int) -> Lottery:
         """Push weights on to the next stops, and split them there by what is seen: that is Bayes's rule."""
@@ -159,6 +160,6 @@ class BeliefPolicy(Behaviour):
 
     def _ahead(self, node: int) -> float | None:
         """Return a node's value in the process. A player alone has a counter's mean over the games that finish."""
-        _, stakes, _, ahead, hope = self.optimum
-        share = hope[node] if hope is not None and stakes.counts else 1
+        _, stakes, _, ahead, absorption = self.optimum
+        share = absorption[node] if absorption is not None and stakes.counts else 1
         return float(ahead[node] / share) if share else None

@@ -12,8 +12,8 @@ from typing import cast
 from ..._base.errors import TooBig, TooSlow
 from ..._model.model import CHANCE, Model
 from ..optimal.rewards import Stakes
-from ..optimal.solver import Endless, Wandering, best_for_rivals
-from .decision_process import DecisionProcess, Lottery, Row
+from ..optimal.solver import Oscillating, Unbounded, best_for_rivals
+from .decision_process import DecisionProcess, Lottery, ProcessRow
 from .sequence_form import Plan, Subgame
 from .state_elimination import Number
 
@@ -33,16 +33,18 @@ def guarantee(
     lotteries = {root: _lotteries(game, 1 - side, plans[root], model.size) for root, game in subgames.items()}
     rival = stakes.seat if side else 3 - stakes.seat
 
-    def row_of(key: Hashable) -> Row:
+    def row_of(key: Hashable) -> ProcessRow:
         root, options = cast(tuple[int, range], key)
-        return Row(root, CHANCE if options == START else rival, [lotteries[root][own] for own in options])
+        return ProcessRow(
+            root, CHANCE if options == START else rival, [lotteries[root][own] for own in options]
+        )
 
     process = DecisionProcess(model, counter, (0, START), row_of).model
     try:
         found = best_for_rivals(process, stakes._replace(adds=process.effects.column(counter)))
     except TooSlow:
         raise
-    except (Endless, Wandering, TooBig):
+    except (Unbounded, Oscillating, TooBig):
         return math.inf if side else -math.inf
     return (float(found.ahead[0]) + (found.stakes.base - stakes.base)) * (
         1 if found.stakes.seat == stakes.seat else -1

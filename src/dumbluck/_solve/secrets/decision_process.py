@@ -22,20 +22,24 @@ class Lottery(NamedTuple):
     gain: int
 
 
-class Row(NamedTuple):
+class ProcessRow(NamedTuple):
+    """One state of the process: who moves there, and where each option leads."""
+
     node: int  # one of the game's own Model that it stands for
     owner: int
     lotteries: Sequence[Lottery]  # one for each option, or one in all if the owner is CHANCE
 
 
 class DecisionProcess:
-    """The Model with a state for each key that `start` leads to. Its move is the one throw or choice of its Row.
+    """The Model with a state for each key that `start` leads to. Its move is the one throw or choice of its ProcessRow.
 
     Its endings are those of the game's `own` Model, and its effects add to that one's. A mean gain that is no whole
     number of the `counter`'s parts becomes a toss between the two nearest, which keeps both its mean and its sign.
     """
 
-    def __init__(self, own: Model, counter: str, start: Hashable, row_of: Callable[[Hashable], Row]) -> None:
+    def __init__(
+        self, own: Model, counter: str, start: Hashable, row_of: Callable[[Hashable], ProcessRow]
+    ) -> None:
         self._own, self.keys, self.places = own, [start], {start: 0}
         # Until the states are all found, ending k is ~k, and the inner nodes are numbered on from the endings.
         self._inner: dict[tuple[int, tuple[Edge, ...]], int] = {}
@@ -55,6 +59,7 @@ class DecisionProcess:
         return range(*self.model.first[node : node + 2].tolist())
 
     def _edges(self, lottery: Lottery) -> tuple[Edge, ...]:
+        """Return a lottery's edges: one for each target, or two where its mean gain is not a whole number."""
         total, odds, amounts = sum(lottery.weights.values()), self._odds, self._amounts
         low, over = divmod(lottery.gain, total)
         tosses = ((low, total - over, total), (low + 1, over, total)) if over else ((low, 1, 1),)
@@ -81,6 +86,7 @@ class DecisionProcess:
         return ~(len(self._own.endings) + place), 0, self._amounts[0]
 
     def _model(self, rows: list[tuple[Edge, ...]], nodes: Array, counter: str) -> Model:
+        """Return the Model whose states have these rows, with the inner nodes and endings given their numbers."""
         own, states = self._own, len(rows)
         rows += [edges for _, edges in self._inner]
         entries = array("i", (entry for edges in rows for edge in edges for entry in edge))

@@ -35,7 +35,7 @@ from .sequence_form import (
     add,
     mean,
 )
-from .state_elimination import Meter, NoEnd, Number, Steps, TooMuch
+from .state_elimination import NoEnd, Number, TooMuch, Transitions, WorkMeter
 from .stochastic_game import StochasticGame
 
 Group = dict[int, Subgame]  # by root
@@ -58,39 +58,39 @@ class WideGap(Exception):
 
 def proven_equilibrium(model: Model, stakes: Stakes, counter: str, most: int) -> "Equilibrium":
     """Return an equilibrium that is proven to nine digits. Raises NoEnd, TooMuch or WideGap."""
-    found, best = Rivalry(model, stakes, counter, most).solved(), int(stakes.prizes.max())
+    found, best = Decomposition(model, stakes, counter, most).solved(), int(stakes.prizes.max())
     if best and found.high.bound > (1 - CANCELLING) * best and found.low.bound > best / 2:
         # The other side's chance is slight, and floats keep its digits only if it is counted from 0.
-        found = Rivalry(model, stakes.counted_from(best), counter, most).solved()
+        found = Decomposition(model, stakes.counted_from(best), counter, most).solved()
     game = found.game
     cancels = found.margin < CANCELLING * game.gross and game.meter.done < QUICK_IN_FRACTIONS
     if cancels if found.is_proven else not game.has_loops:
         with suppress(NoFraction):
-            return found.perfected() or found
+            return found.exactly_optimal() or found
     if not found.is_proven:
         raise WideGap(found.low.bound + game.stakes.base, found.high.bound + game.stakes.base)
     return found
 
 
-class Proven(NamedTuple):
+class Guarantee(NamedTuple):
     """The `bound` that one side's part of the `profiles` holds against the best response."""
 
     bound: float
     profiles: Profiles
 
 
-class Rivalry:
+class Decomposition:
     """A Model's subgames in sequence form. `groups` are their SCCs, each leading only to earlier ones.
 
     Raises NoEnd or TooMuch.
     """
 
     def __init__(self, model: Model, stakes: Stakes, counter: str, most: int, exact: bool = False) -> None:
-        self.model, self.stakes, self.counter, self.meter = model, stakes, counter, Meter(most)
+        self.model, self.stakes, self.counter, self.meter = model, stakes, counter, WorkMeter(most)
         self.root_of = subgame_roots(model)
         is_root = self.root_of == np.arange(model.nodes)
         sides = np.where(model.decides, stakes.sides(model) != MORE, -1)
-        steps = Steps(model, stakes.adds, is_root, exact, self.meter)
+        steps = Transitions(model, stakes.adds, is_root, exact, self.meter)
         self.nodes = Nodes(steps, sides.tolist(), model.observed.tolist())
         if fewest_pairs(model, self.root_of) > most:
             raise TooMuch
@@ -153,12 +153,12 @@ class Rivalry:
 
     def solved(self) -> "Equilibrium":
         """Return the nearest to an equilibrium that floats find. Each side keeps its best proven strategy."""
-        kept, guess = [Proven(-math.inf, {}), Proven(math.inf, {})], self.prizes()
+        kept, guess = [Guarantee(-math.inf, {}), Guarantee(math.inf, {})], self.prizes()
         for discount in DISCOUNTS if self.has_loops else DISCOUNTS[:1]:
             profiles, values = self._backward(discount, guess)
             guess = values if discount else guess
             for side, best in enumerate((max, min)):
-                new = Proven(self._guarantee(profiles, side), profiles)
+                new = Guarantee(self._guarantee(profiles, side), profiles)
                 kept[side] = best(new, kept[side], key=attrgetter("bound"))
             if (found := Equilibrium(self, *kept)).is_proven:
                 return self._finishing(found) if self.has_loops else found
@@ -174,12 +174,12 @@ class Rivalry:
                 profiles[root] = [
                     _eager(game, side, found.ahead, stuck, NUDGE * (self.gross or 1)) for side in (0, 1)
                 ]
-            eager = Equilibrium(self, Proven(-math.inf, profiles), Proven(math.inf, profiles))
+            eager = Equilibrium(self, Guarantee(-math.inf, profiles), Guarantee(math.inf, profiles))
             if not eager.stuck <= stuck:
                 return found
         if eager.stuck == found.stuck:
             return found
-        eager = Equilibrium(self, *(Proven(self._guarantee(profiles, side), profiles) for side in (0, 1)))
+        eager = Equilibrium(self, *(Guarantee(self._guarantee(profiles, side), profiles) for side in (0, 1)))
         return eager if eager.is_proven else found
 
     def _backward(self, discount: float, guess: list[Number]) -> tuple[Profiles, list[Number]]:
@@ -232,22 +232,22 @@ def _eager(game: Subgame, side: int, ahead: list[Number], stuck: set[int], nudge
 
 
 def _is_exact(game: Subgame, profile: Profile, ahead: list[Number]) -> bool:
-    """Whether neither side gains anything by its best response in a subgame."""
+    """Return whether neither side gains anything by its best response in a subgame."""
     payoffs, plans = game.payoffs(ahead), game.plans(profile)
     more, less = (game.best_response(payoffs, side, plans[1 - side])[0][0] for side in (0, 1))
     return more == less
 
 
-def _make_exact(rivalry: Rivalry, group: Group, profiles: Profiles, ahead: list[Number]) -> None:
+def _make_exact(decomposition: Decomposition, group: Group, profiles: Profiles, ahead: list[Number]) -> None:
     """Write a group's true equilibrium into `profiles`, and its values into `ahead`.
 
     The weights that floats found are often just right. In a loop nothing else will do, as the true ones may be surds.
     """
-    for root, game in () if rivalry.loops(group) else group.items():
+    for root, game in () if decomposition.loops(group) else group.items():
         if not _is_exact(game, profiles[root], ahead):
             profiles[root] = equilibrium(game, game.payoffs(ahead), exact=True)
-    rivalry.evaluate(group, profiles, ahead, exact=True)
-    if rivalry.loops(group) and not all(
+    decomposition.evaluate(group, profiles, ahead, exact=True)
+    if decomposition.loops(group) and not all(
         _is_exact(game, profiles[root], ahead) for root, game in group.items()
     ):
         raise NoFraction(
@@ -279,9 +279,9 @@ class Equilibrium(Behaviour):
     A memory is a root and a Pair.
     """
 
-    game: Rivalry
-    low: Proven
-    high: Proven
+    game: Decomposition
+    low: Guarantee
+    high: Guarantee
 
     @cached_property
     def profiles(self) -> Profiles:
@@ -301,17 +301,17 @@ class Equilibrium(Behaviour):
     def is_proven(self) -> bool:
         return self.gap <= max(ACCURACY * self.margin, FINEST * self.game.gross) < math.inf
 
-    def perfected(self) -> "Equilibrium | None":
+    def exactly_optimal(self) -> "Equilibrium | None":
         """Return an equilibrium in true fractions, or None if this is one. Raises NoFraction if none is found."""
         own = self.game
         try:
-            game = Rivalry(own.model, own.stakes, own.counter, own.meter.most, exact=True)
+            game = Decomposition(own.model, own.stakes, own.counter, own.meter.most, exact=True)
             ahead, profiles = game.prizes(), dict(self.profiles)
             for group in game.groups:
                 _make_exact(game, group, profiles, ahead)
         except TooMuch:
             raise NoFraction("This game has too long a loop for a true fraction.") from None
-        proven = Proven(float(ahead[0]), profiles)
+        proven = Guarantee(float(ahead[0]), profiles)
         return None if profiles == self.profiles else Equilibrium(own, proven, proven)
 
     def arriving(self, memory: Memory, node: int) -> Memory:
@@ -363,7 +363,10 @@ class Equilibrium(Behaviour):
         return {}
 
     def option_values(self, known: Hashable) -> Sequence[float | None]:
-        """The values are None where the rival never lets play come, since nothing then tells what is hidden."""
+        """Return each option's counterfactual value, over the chance of coming to its information set.
+
+        The values are None where the rival never lets play come, since nothing then tells what is hidden.
+        """
         root, side, options = cast(tuple[int, int, range], known)
         if (root, side) not in self._responses:
             game = self.game.subgames[root]

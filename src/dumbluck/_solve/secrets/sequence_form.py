@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from .state_elimination import Meter, Number, Step, Steps
+from .state_elimination import Number, Transition, Transitions, WorkMeter
 
 Pair = tuple[int, int]  # a sequence of each side
 Table = dict[Pair, Number]
@@ -19,6 +19,8 @@ EMPTY = (0, 0)
 
 
 class InformationSet(NamedTuple):
+    """The decisions that one side cannot tell apart, as a fork in its sequences."""
+
     parent: int  # the sequence that leads to it
     options: range  # the sequences that it leads to
 
@@ -55,7 +57,7 @@ class Treeplex(dict[Hashable, InformationSet]):
 class Nodes(NamedTuple):
     """What is the same for all the subgames of a Model. The lists are by node."""
 
-    steps: Steps  # which stop at the roots
+    steps: Transitions  # which stop at the roots
     side: list[int]  # who decides, or -1 for the dice
     observed: list[int]
 
@@ -67,7 +69,7 @@ class Subgame:
     the two plans, it is the chance itself.
     """
 
-    def __init__(self, nodes: Nodes, root: int, meter: Meter) -> None:
+    def __init__(self, nodes: Nodes, root: int, meter: WorkMeter) -> None:
         self.root, self._nodes = root, nodes
         self.sides = Treeplex(), Treeplex()
         self.gains: Table = {}  # times the mean of what is counted
@@ -89,7 +91,8 @@ class Subgame:
         seen = self._nodes.observed[node]
         return (pair[self._nodes.side[node]], seen) if seen >= 0 else (pair, node)
 
-    def _decide(self, node: int, table: Table, steps: list[Step]) -> None:
+    def _decide(self, node: int, table: Table, steps: list[Transition]) -> None:
+        """Push a decision's chances on through each option, with its owner's sequence made longer by that option."""
         self.decisions[node], side = table, self._nodes.side[node]
         own, firsts = self.sides[side], []
         for pair in table:
@@ -103,7 +106,7 @@ class Subgame:
             )
             self._push(dict(zip(pairs, table.values(), strict=True)), step)
 
-    def _push(self, table: Table, step: Step) -> None:
+    def _push(self, table: Table, step: Transition) -> None:
         steps = self._nodes.steps
         if step.gain:
             add(self.gains, table, step.gain)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._base.budget import spend, tick
 from ..._runtime.kernel import Array
-from ..linear.rational import as_fraction
+from ..linear.rational import from_flint
 
 TASK = "Finding the best mix of choices"
 ROUNDING = 1e-15  # for each row, in a tableau whose entries are about 1
@@ -85,7 +85,7 @@ def _solved(matrix: Array, b: Array) -> Array:
             flint.fmpq_mat([[flint.fmpq(*entry.as_integer_ratio()) for entry in row] for row in part])
             for part in (matrix, b[:, None])
         )
-        return np.array([as_fraction(entry) for entry in left.solve(right).entries()])
+        return np.array([from_flint(entry) for entry in left.solve(right).entries()])
     except (np.linalg.LinAlgError, ZeroDivisionError):
         return np.zeros_like(b)
 

@@ -32,7 +32,7 @@ class NoEnd(Exception):
         self.node = node
 
 
-class Meter:
+class WorkMeter:
     """Counts work, in pairs of a situation and what is known in it, and raises TooMuch past the `most`."""
 
     def __init__(self, most: int) -> None:
@@ -48,21 +48,21 @@ class Meter:
             raise TooMuch
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """A throw of the dice, or one option of a decision."""
 
     chances: Mapping[int, Number]  # by target
     gain: Number  # the mean of what it adds to the stakes
 
 
-class Steps(dict[int, list[Step]]):
+class Transitions(dict[int, list[Transition]]):
     """Each node's steps, made on demand: one for a chance node, and one for each option of a decision.
 
     `stops` marks nodes and endings. Any other node is led to only from stops, and from nodes of a lower `rank`.
     Raises NoEnd if a decision that is no stop lies on a loop without one. Every loop must have a way out.
     """
 
-    def __init__(self, model: Model, adds: Array, stops: Array, exact: bool, meter: Meter) -> None:
+    def __init__(self, model: Model, adds: Array, stops: Array, exact: bool, meter: WorkMeter) -> None:
         super().__init__()
         self._model, self._adds = model, adds.tolist()
         self._chances: Sequence[Number] = model.fractions if exact else model.floats.tolist()
@@ -79,13 +79,13 @@ class Steps(dict[int, list[Step]]):
         for nodes in loops.values():
             eliminate(self, nodes, meter)
 
-    def __missing__(self, node: int) -> list[Step]:
+    def __missing__(self, node: int) -> list[Transition]:
         model = self._model
         edges = slice(*model.first[node : node + 2].tolist())
         targets = model.target[edges].tolist()
         gains = [self._adds[effect] for effect in model.effect[edges].tolist()]
         if model.owner[node]:
-            self[node] = [Step({target: 1}, gain) for target, gain in zip(targets, gains, strict=True)]
+            self[node] = [Transition({target: 1}, gain) for target, gain in zip(targets, gains, strict=True)]
             return self[node]
         chances: dict[int, Number] = {}
         mean: Number = 0
@@ -93,11 +93,11 @@ class Steps(dict[int, list[Step]]):
             chance = self._chances[odds]
             chances[target] = chances[target] + chance if target in chances else chance
             mean += chance * gain if gain else 0
-        self[node] = [Step(chances, mean)]
+        self[node] = [Transition(chances, mean)]
         return self[node]
 
 
-def eliminate(steps: dict[int, list[Step]], nodes: Sequence[int], meter: Meter) -> None:
+def eliminate(steps: dict[int, list[Transition]], nodes: Sequence[int], meter: WorkMeter) -> None:
     """Rewrite the steps of these chance nodes so that none leads to itself or to an earlier one of them.
 
     The chance of leaving a node is a sum, never 1 less the chance of staying, so no digit is lost.
@@ -113,4 +113,6 @@ def eliminate(steps: dict[int, list[Step]], nodes: Sequence[int], meter: Meter) 
             meter.add(4 * len(chances))
         chances.pop(node, None)
         leaves = sum(chances.values(), Fraction(0))  # so that whole numbers do not divide to a float
-        steps[node] = [Step({target: chance / leaves for target, chance in chances.items()}, gain / leaves)]
+        steps[node] = [
+            Transition({target: chance / leaves for target, chance in chances.items()}, gain / leaves)
+        ]

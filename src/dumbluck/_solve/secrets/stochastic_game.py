@@ -16,7 +16,7 @@ from ..._model.secret_tree import MOST_PAIRS
 from ..linear.solver import Solver
 from .linear_program import equilibrium
 from .sequence_form import Profile, Subgame, mean
-from .state_elimination import Meter, Number, Step, eliminate
+from .state_elimination import Number, Transition, WorkMeter, eliminate
 
 ROUNDS, ROUNDING = 50, 1e-15
 OUT = -1  # stands for every exit that leads out of the loop
@@ -82,12 +82,12 @@ class StochasticGame:
         """Write the values under these strategies, by solving a linear system. Return the roots that never get out."""
         steps = {root: self._step(game, profiles[root]) for root, game in self._subgames.items()}
         stuck = [root for root, leaves in zip(steps, can_end(_chain(steps)), strict=False) if not leaves]
-        steps |= dict.fromkeys(stuck, Step({OUT: 1}, self._forever))
+        steps |= dict.fromkeys(stuck, Transition({OUT: 1}, self._forever))
         for root, value in zip(steps, (_in_fractions if exact else _in_floats)(steps), strict=True):
             self._ahead[root] = value
         return stuck
 
-    def _step(self, game: Subgame, profile: Profile) -> Step:
+    def _step(self, game: Subgame, profile: Profile) -> Transition:
         """Return where a subgame leads. The value of the exits that lead OUT is part of the gain."""
         plans, discount, forever = game.plans(profile), self._discount, self._forever
         chances, gain = dict[int, Number](), mean(game.gains, plans)
@@ -97,12 +97,12 @@ class StochasticGame:
                 chances[onward] = chances.get(onward, 0) + chance
                 gain += chance * self._ahead[target] if onward == OUT else 0
         if not discount:
-            return Step(chances, gain)
+            return Transition(chances, gain)
         chances = {target: (1 - discount) * chance for target, chance in chances.items()}
-        return Step(chances | {OUT: chances.get(OUT, 0) + discount}, gain + discount * (forever - gain))
+        return Transition(chances | {OUT: chances.get(OUT, 0) + discount}, gain + discount * (forever - gain))
 
 
-def _chain(steps: Mapping[int, Step]) -> Chain:
+def _chain(steps: Mapping[int, Transition]) -> Chain:
     place = {root: at for at, root in enumerate((*steps, OUT))}
     ways = [(place[root], place[to], chance) for root in steps for to, chance in steps[root].chances.items()]
     source, target, chances = zip(*ways, strict=True)
@@ -110,16 +110,16 @@ def _chain(steps: Mapping[int, Step]) -> Chain:
     return Chain(range(len(steps)), (None,), source, target, odds, effect, chances, NO_EFFECTS)
 
 
-def _in_floats(steps: Mapping[int, Step]) -> list[Number]:
+def _in_floats(steps: Mapping[int, Transition]) -> list[Number]:
     solver, gains = Solver(_chain(steps)), np.array([step.gain for step in steps.values()], float)
     losses = solver.ahead(-gains.clip(max=0)) if gains.min() < 0 else 0
     values: list[Number] = (solver.ahead(gains.clip(0)) - losses).tolist()
     return values
 
 
-def _in_fractions(steps: Mapping[int, Step]) -> list[Number]:
+def _in_fractions(steps: Mapping[int, Transition]) -> list[Number]:
     rows = {root: [step] for root, step in steps.items()}
-    eliminate(rows, list(rows), Meter(MOST_PAIRS))
+    eliminate(rows, list(rows), WorkMeter(MOST_PAIRS))
     values: dict[int, Number] = {OUT: 0}
     for root, ((chances, gain),) in reversed(rows.items()):
         values[root] = gain + sum(chance * values[target] for target, chance in chances.items())

@@ -15,8 +15,8 @@ from ..optimal.certificate import ACCURACY, PrizeChances
 from ..optimal.rewards import Stakes
 from ..optimal.solver import Optimum
 from ..optimal.value_iteration import ESTIMATES, FINEST_STEP, STEP, choose, scale_and_shift
-from .bounds import BatchRows, Bounds, Proof, solve_batches, unproven
-from .figures import Figures
+from .bounds import BatchRows, Proof, ValueBounds, solve_batches, unproven
+from .figures import PolicyEvaluation
 
 
 class BestValues:
@@ -32,9 +32,9 @@ class BestValues:
         # Errors are measured against the start's value, which is the last to be found. So the first pass guesses it.
         least, step = (self.stakes.win or 1) / 4, STEP
         for _ in range(ESTIMATES + 1):
-            self.bounds = Bounds(least, step)
+            self.bounds = ValueBounds(least, step)
             solve_batches(space, self._estimate)
-            self.figures = Figures(space, self.taken)
+            self.figures = PolicyEvaluation(space, self.taken)
             scale, shift = scale_and_shift(self.stakes, self.bounds.start[0], self._prize_chances)
             if (excess := self._excess(scale)) <= 1:
                 return
@@ -62,6 +62,7 @@ class BestValues:
         return PrizeChances({prize: float(endings[prizes == prize].sum()) for prize in prizes.tolist()})
 
     def _estimate(self, moves: Moves) -> Iterator[Proof]:
+        """Estimate a batch's values and fix its policy. Yield the job that proves them."""
         stakes = self._stakes(moves.tables)
         rows = BatchRows(self.space, moves, stakes)
         if len(closed := rows.closed):

@@ -20,7 +20,7 @@ from ..._runtime.workers import pipelined, side_by_side
 from ..optimal.rewards import LESS, MORE, Stakes
 from ..optimal.value_iteration import BellmanRows
 
-BYTES = 12  # for each state, in one Bounds
+BYTES = 12  # for each state, in one ValueBounds
 AT_A_TIME = 2**20  # states
 
 Proof = Callable[[], None]
@@ -62,7 +62,7 @@ class BatchRows(BellmanRows):
         return rows
 
 
-class Bounds:
+class ValueBounds:
     """`values` is indexed by place. Sweeps stop when none moves by `step` times the sum of itself and `least`."""
 
     def __init__(self, least: float, step: float, states: int = 0) -> None:
@@ -103,6 +103,7 @@ class Bounds:
         return values, partial(self._prove, rows, values, limits)
 
     def _prove(self, rows: BatchRows, values: Array, limits: tuple[float, float]) -> None:
+        """Find a lower and an upper bound for a batch's values, and keep for each state the wider gap."""
         states, exits, errors = rows.moves.states, rows.moves.exits, list[Array]()
         own, sizes, given = rows.place[: len(states)], np.abs(values) + self.least, len(values) - len(exits)
         # The sweeps settle sooner if they start as far out as the exits are.

@@ -14,19 +14,19 @@ from ..._runtime.kernel import Array
 from ..evaluator import Evaluator, Sum
 from .best import BestValues
 from .bounds import unproven
-from .figures import Figures, Moments
+from .figures import Moments, PolicyEvaluation
 from .induction import Induction
 
 FEW = 201  # stuck states, which is more than any message lists
 
 
-class Unstored(Evaluator):
+class UnstoredEvaluator(Evaluator):
     """Each figure takes a pass over all the states, so `prepare` those that will be wanted."""
 
     def __init__(self, space: StateSpace, best: BestValues | Induction | None = None) -> None:
         space.explore()
         self.space, self.best = space, best
-        self._figures = best.figures if best else Figures(space, None)
+        self._figures = best.figures if best else PolicyEvaluation(space, None)
         self._moments: dict[bytes, tuple[Moments, bool]] = {}  # by key; the flag is for the variance
 
     @property

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._graph.chain import row_starts
-from ..._model.expanders.inlining import bypassed
-from ..._model.expanders.one_move import one_move
+from ..._model.expanders.merging import one_move
+from ..._model.expanders.regions import bypassed
 from ..._model.model import Model
 from ..._model.values.moves import Moves, Tables
 from ..._model.values.space import StateSpace
@@ -27,14 +27,14 @@ from ..optimal.solver import Optimum
 from .best import BestValues
 from .bounds import unproven
 from .figures import Moments
-from .regions import Games, Graphs, Payoffs
+from .nested_graphs import Graphs, Payoffs, Playouts
 
 MOST_UNASKED = 4  # figures that the first pass works out before anyone has asked
 STAKES = ()  # the key of the total that is played for
 FIRST = np.zeros(1, np.int64)
 
 
-class Column(NamedTuple):
+class Reward(NamedTuple):
     """A total: what each effect adds to it, what one ending does, and what each move does."""
 
     adds: Array | float = 0
@@ -42,9 +42,8 @@ class Column(NamedTuple):
     move: int = 0
 
 
-Columns = Callable[
-    [Tables], dict[Hashable, Column]
-]  # later tables may give more, which are 0 in the batches before
+# Later tables may give more, which are 0 in the batches before.
+Rewards = Callable[[Tables], dict[Hashable, Reward]]
 
 
 def best_values(
@@ -72,11 +71,11 @@ class Induction:
     def _stakes(self, tables: Tables | Model) -> Stakes:
         return self._stakes_of(tables).in_units(self._alone)
 
-    def _likely(self, tables: Tables) -> dict[Hashable, Column]:
+    def _likely(self, tables: Tables) -> dict[Hashable, Reward]:
         """Return a few columns that are likely to be wanted, and that do not follow from the others."""
-        columns: dict[Hashable, Column] = {None: Column(move=1)}
-        columns |= {ending: Column(ending=ending) for ending in range(1, len(tables.endings))}
-        columns |= {name: Column(tables.effects.in_units(name)) for name in tables.effects.names}
+        columns: dict[Hashable, Reward] = {None: Reward(move=1)}
+        columns |= {ending: Reward(ending=ending) for ending in range(1, len(tables.endings))}
+        columns |= {name: Reward(tables.effects.in_units(name)) for name in tables.effects.names}
         stakes = np.abs(self._stakes(tables).adds)
         for key, column in columns.items():  # one that is passed over stays so, as it has missed a batch
             is_wanted = sum(self._unasked.values()) < MOST_UNASKED and not np.array_equal(
@@ -85,9 +84,9 @@ class Induction:
             self._unasked.setdefault(key, is_wanted)
         return {key: columns[key] for key, is_wanted in self._unasked.items() if is_wanted}
 
-    def _pass(self, columns: Columns) -> tuple[Array, dict[Hashable, Moments]]:
+    def _pass(self, columns: Rewards) -> tuple[Array, dict[Hashable, Moments]]:
         """Return each state's value, and the Moments from the start of the STAKES and of some other totals."""
-        found, wanted = np.zeros((0, 0), complex), dict[Hashable, Column]()  # `found[total, place]`
+        found, wanted = np.zeros((0, 0), complex), dict[Hashable, Reward]()  # `found[total, place]`
         for moves in self.space.batches():
             wanted = columns(moves.tables)
             size, room = int(moves.states.max()) + 1, found.shape[1]
@@ -115,19 +114,17 @@ class Induction:
         self,
         moves: Moves,
         exits: Array,
-        columns: Sequence[Column] = (),
+        columns: Sequence[Reward] = (),
         heights: Array | None = None,
     ) -> Iterator[tuple[Array, Array, Payoffs]]:
         """Give `values[total, node]` for some moves and the edge that each decision takes, while they are a graph."""
-        stakes, effects, endings = (
-            self._stakes(moves.tables),
-            moves.tables.effects.size,
-            len(moves.tables.endings),
-        )
+        stakes = self._stakes(moves.tables)
+        effects = moves.tables.effects.size
+        endings = len(moves.tables.endings)
         adds = np.zeros((len(exits), 2 * effects))  # the second half is for the edges that begin a move
         values = np.pad(exits.astype(complex), [(0, 0), (moves.size + endings, 0)])
         values[0, moves.size : moves.size + endings] = stakes.prizes[:-1]
-        for total, column in enumerate([Column(stakes.adds), *columns]):
+        for total, column in enumerate([Reward(stakes.adds), *columns]):
             adds[total, :effects], adds[total, effects:] = column.adds, column.adds + column.move
             if column.ending >= 0:
                 values[total, moves.size + column.ending] = 1
@@ -136,9 +133,8 @@ class Induction:
         effect[: moves.first[len(moves.states)]] += effects
         with self._lock:
             graphs = self._graphs
-            idle = np.setdiff1d(np.arange(effects + 1), moves.tables.effects.effect)[
-                0
-            ]  # the effect of no counts
+            # The effect of no counts.
+            idle = np.setdiff1d(np.arange(effects + 1), moves.tables.effects.effect)[0]
             for region, _ in (bypassed(whole, 1, idle) for whole in self.space.new_regions()):
                 first = row_starts(region.source, len(region.owner))
                 graphs.add(first, region.owner, region[1:4], np.zeros(region.target.max() + 1))
@@ -152,8 +148,8 @@ class Induction:
     def moments(self, sums: Sequence[Array | None], spreads: bool) -> list[Moments]:
         """Return the Moments of some sums of what the effects add, or with None of the moves."""
         known = [self._known_moments(amounts) for amounts in sums]
-        columns: dict[Hashable, Column] = {
-            place: Column(move=1) if amounts is None else Column(amounts)
+        columns: dict[Hashable, Reward] = {
+            place: Reward(move=1) if amounts is None else Reward(amounts)
             for place, (amounts, own) in enumerate(zip(sums, known, strict=True))
             if own.mean is None or (spreads and own.variance is None)
         }
@@ -180,7 +176,7 @@ class Induction:
         others = [self._known[ending].mean or 0.0 for ending in range(1, count) if ending in self._known]
         if len(others) == count - 1 and sum(others) < 0.9:  # so that the first keeps its digits
             return np.array([1 - sum(others), *others, 0.0])
-        found = self._pass(lambda _: {ending: Column(ending=ending) for ending in range(count)})[1]
+        found = self._pass(lambda _: {ending: Reward(ending=ending) for ending in range(count)})[1]
         return np.array([*(found[ending].mean for ending in range(count)), 0.0])
 
     def value(self, state: State) -> float | None:
@@ -221,7 +217,7 @@ class Induction:
         states, nodes = np.unique(places, return_inverse=True)
         moves, totals = self.space.moves(states), np.zeros((len(places), amounts.shape[1]), np.int64)
         with self._swept(moves, self._values[None, moves.exits]) as (values, chosen, payoffs):
-            games = Games(payoffs, rng, np.tile(amounts, (2, 1)), totals, np.arange(len(places)))
+            games = Playouts(payoffs, rng, np.tile(amounts, (2, 1)), totals, np.arange(len(places)))
             own = np.full(len(places), self._graphs.count - 1)
             exits = self._graphs.play(games, own, np.zeros_like(own), nodes, values, chosen)
         return np.append(~np.arange(len(moves.tables.endings)), moves.exits)[exits], totals

@@ -196,10 +196,8 @@ def _alt(board: Board) -> str:
 def _squares(layout: Layout, ends: Ends, shading: Shading | None) -> tuple[Markup, Markup]:
     """Return two layers: the cells, which lie beneath the jumps, and their numbers, which lie over them."""
     cells = range(not ends.off_board, layout.cells + 1)
-    ground, numbers = (
-        (_cell(layout, cell, shading) for cell in cells),
-        _numbers(layout, ends, cells, shading),
-    )
+    ground = (_cell(layout, cell, shading) for cell in cells)
+    numbers = _numbers(layout, ends, cells, shading)
     return (
         tag("g", ground, stroke="#b9b3a4", data_blank=BLANK),
         tag("g", numbers, pointer_events="none", fill=INK, **HALO, stroke_opacity=0.8),

@@ -41,10 +41,10 @@ class Squares:
         self.layout = Layout.of(board_of(solution.game).squares)
         self.size = self.layout.cells + 1
         states = list(self.solved.chain.states)
-        # These three are indexed by state. A hopeful state is one from which the game can finish.
+        # These three are indexed by state.
         self.cells = self.layout.cell(np.fromiter(map(square_of, states), np.intp))
         self.between_turns = np.fromiter((not isinstance(state, tuple) for state in states), bool)
-        self.hopeful = self.solved.hopeful[: len(states)]
+        self.can_finish = self.solved.can_finish[: len(states)]
 
     def _by_cell(self, values: Array, states: Array) -> Array:
         """Return the total of `values` in each cell, or NaN. There is a value for each state in the mask `states`."""
@@ -55,7 +55,7 @@ class Squares:
         fullest = int(np.nanargmax(values))
         alt = f"{self.layout.name(fullest)} {top}: {figure_words(values[fullest])}."
         stuck = np.zeros(self.size, bool)
-        stuck[self.cells[~self.hopeful]] = True
+        stuck[self.cells[~self.can_finish]] = True
         marked = np.where(stuck & np.isnan(values), np.inf, values)
         return Shading(title, unit, marked.tolist(), low, float(values[fullest]), alt)
 
@@ -66,7 +66,7 @@ class Squares:
         chain = absorbing.chain
         spins = np.bincount(chain.source, absorbing.uses * chain.amounts("spins"), chain.size)
         title = "How often a token rests on each square" + ", in games that finish" * chain.leaks
-        values = self._by_cell(spins, self.hopeful)
+        values = self._by_cell(spins, self.can_finish)
         return self._shading(
             title, "visits per game", values, 0, "has the most" if self.layout.run == 1 else "have the most"
         )
@@ -75,12 +75,14 @@ class Squares:
     def remaining(self) -> Shading:
         """The mean spins still to come at the start of a turn, in games that go on to finish."""
         absorbing = self.solved.absorbing
-        chain, hope = absorbing.chain, absorbing.hope
+        chain, absorption = absorbing.chain, absorbing.absorption
         with np.errstate(all="ignore"):
-            left = (absorbing.ahead(chain.amounts("spins") * hope[chain.target]) / hope)[: chain.size]
-        known = self.between_turns[self.hopeful] & np.isfinite(left)
-        counted = self.hopeful.copy()
-        counted[self.hopeful] = known
+            left = (absorbing.ahead(chain.amounts("spins") * absorption[chain.target]) / absorption)[
+                : chain.size
+            ]
+        known = self.between_turns[self.can_finish] & np.isfinite(left)
+        counted = self.can_finish.copy()
+        counted[self.can_finish] = known
         values = self._by_cell(left[known], counted) / self._by_cell(np.ones(known.sum()), counted)
         title = "The average spins left from each square" + ", in games that finish" * chain.leaks
         top = f"{'is' if self.layout.run == 1 else 'are'} furthest from winning"

@@ -229,10 +229,8 @@ def _curve(axes: _Labelled, sweep: Sweep, figure: Figure, rows: list[int], place
 def _target(axes: _Labelled, sweep: Sweep) -> Iterator[Markup]:
     if sweep.target is None or sweep.nearest is None:
         return
-    spot, level = (
-        axes.spot(sweep.nearest) + axes.aside(sweep.down.places[sweep.nearest]),
-        axes.y(sweep.target),
-    )
+    spot = axes.spot(sweep.nearest) + axes.aside(sweep.down.places[sweep.nearest])
+    level = axes.y(sweep.target)
     x, y = axes.x(spot), axes.y(sweep.figures[0].values[sweep.nearest] or 0)
     yield tag("line", x1=f"{LEFT}%", x2=f"{RIGHT}%", y1=level, y2=level, stroke=INK, stroke_dasharray="5 4")
     yield tag("line", x1=x, x2=x, y1=y, y2=axes.bottom, stroke=MUTED, stroke_dasharray="2 3")
@@ -281,10 +279,8 @@ class _Grid:
 
     def _cell(self, cell: tuple[int, int]) -> Markup:
         (x, y), value = self._corner(cell), self.values[cell]
-        fill, tip = (
-            BLANK if value is None else _shade(self._strength(value)),
-            self.sweep.told(self.rows[cell]),
-        )
+        fill = BLANK if value is None else _shade(self._strength(value))
+        tip = self.sweep.told(self.rows[cell])
         return tag(
             "rect", tag("title", tip), x=x, y=y, width=self.width + 0.1, height=self.height + 0.1, fill=fill
         )

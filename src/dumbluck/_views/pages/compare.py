@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._answers.compare import MEAN, Comparison, contenders
 from ..._answers.names import natural
-from ..._answers.plans import typed
+from ..._answers.plans import typed_setting
 from ..._answers.rows import Variant
 from ..._base.errors import argument, listing, plural
 from ..._base.result import workings
@@ -58,7 +58,7 @@ def page(comparison: Comparison) -> Page:
 def _setting(row: Variant, key: str) -> Any:
     """Return a varied value for a table: a number or a flag as the game has it, and all else as it is typed."""
     value = row.varied[key] if row.problem else row.game.settings.get(key)
-    return value if isinstance(value, int | float) else typed(row.varied[key])
+    return value if isinstance(value, int | float) else typed_setting(row.varied[key])
 
 
 def _error(row: Variant, key: str, name: str | None = None) -> float | None:
@@ -86,7 +86,7 @@ def _charts(comparison: Comparison, outcomes: Chances, histogram: Histogram | No
     figures = [Figure(name, values) for name, values in swept.items()]
     nearest = rows.index(comparison.nearest) if comparison.nearest else None
     sweeps = sweep_charts(
-        {key: [typed(row.varied[key]) for row in rows] for key in rows[0].varied},
+        {key: [typed_setting(row.varied[key]) for row in rows] for key in rows[0].varied},
         [workings(row).origin for row in rows],
         [row.label for row in rows],
         lambda across, down: Sweep(across, down, figures, are_chances, comparison.target, nearest),
@@ -116,7 +116,7 @@ def _data(row: Variant) -> dict[str, Any]:
         inner.stats or {"outcomes": {}, "counters": {}}
     )
     varied = {
-        key: value if key in row.game.settings or key == "players" else typed(value)
+        key: value if key in row.game.settings or key == "players" else typed_setting(value)
         for key, value in row.varied.items()
     }
     own = {"label": row.label, "varied": varied, **{key: getattr(row, key) for key in (*KEYS, "odds")}}
@@ -349,7 +349,7 @@ def _notes(comparison: Comparison, outcomes: Chances) -> Iterator[Block]:
     if (
         "policy" in rows[0].varied
         and info_of(rows[0]).seats.size
-        and set(workings(rows[0].game).habits) == {None}
+        and set(workings(rows[0].game).policies) == {None}
     ):
         apart = argument("vary", "policy_1=A,B") + " and " + argument("vary", "policy_2=A,B")
         yield Text(

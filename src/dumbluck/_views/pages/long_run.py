@@ -12,7 +12,7 @@ from ..._answers.names import Names, select
 from ..._base.errors import GameError, brief, listing, unknown
 from ..._base.parsing import ratio
 from ..._base.result import workings
-from ..._rules.description import caption
+from ..._rules.game import caption
 from ..page import Block, Charts, Page, Table, Text, page_about, page_of, sheet_of
 from ..words import number, percent
 from .stats import LONG_HEADER

@@ -125,10 +125,8 @@ def _minutes(match: Match, name: str) -> dict[str, float]:
     if name == "rounds":
         length, each = match.rounds, match.minutes(1)
     else:
-        length, each = (
-            match.turns or match.moves or match.turns_until_all_finish,
-            match.minutes(1 / match.players),
-        )
+        length = match.turns or match.moves or match.turns_until_all_finish
+        each = match.minutes(1 / match.players)
     assert length
     spans = {"mean": each * length.mean()}
     with suppress(TooBig):

@@ -8,8 +8,7 @@ from typing import Any
 from ..._answers.paths import Longest, Paths, winning_outcome
 from ..._base.errors import plural
 from ..._base.result import workings
-from ..._rules.description import caption
-from ..._rules.game import Game
+from ..._rules.game import Game, caption
 from ..._rules.playthrough import spelling
 from ..._rules.survey import info_of
 from .. import words
@@ -72,7 +71,7 @@ def _shortest(paths: Paths, unit: str, can_win: bool) -> Iterator[Block]:
     yield Text(f"The quickest {'win' if can_win else 'game'}: {plural(wins.moves, unit)}", "heading")
     yield Text(f"{_sequences(wins.sequences)} it, with a chance in all of {odds}.")
     rivals_mix = (seats := info_of(workings(paths)).seats).has_secrets and seats.free[1:]
-    if rivals_mix or any(not habit.decide for habit in workings(paths.game).habits.values()):
+    if rivals_mix or any(not policy.decide for policy in workings(paths.game).policies.values()):
         yield Text(
             "The random choices must go the right way too. Each way that they can is a sequence.", "note"
         )

@@ -12,10 +12,9 @@ from ..._base.errors import GameError, plural
 from ..._base.result import workings
 from ..._model.census import census, table_size
 from ..._rules.board import Board, square_of
-from ..._rules.description import Description, caption, description
 from ..._rules.fields import written
-from ..._rules.game import Game, plain
-from ..._rules.playthrough import Event, Fell, Playthrough, Step, is_named, known_to, spelling, step_of
+from ..._rules.game import Description, Game, caption, description, plain
+from ..._rules.playthrough import Event, Playthrough, Step, Thrown, is_named, known_to, spelling, step_of
 from ..._rules.policy import Taken, for_programs, name_among, named
 from ..._rules.sight import EVERYTHING
 from ..._rules.survey import info_of
@@ -179,12 +178,12 @@ def _event_blocks(played: Playthrough) -> Iterator[Block]:
 def _event_rows(events: Sequence[Event], sights: Sights) -> Iterator[tuple[str, str, str, str]]:
     """Yield the seat, what it sees, what it is asked and what happens. Dice that come together share a row."""
     said = [one for one in events if isinstance(one, str)]
-    are_told = is_named((one.face for one in events if isinstance(one, Fell)), said)
+    are_told = is_named((one.face for one in events if isinstance(one, Thrown)), said)
     for verb, run in groupby(
-        events, lambda one: isinstance(one, Fell) and ("drawn" if one.is_card else "rolled")
+        events, lambda one: isinstance(one, Thrown) and ("drawn" if one.is_card else "rolled")
     ):
         if verb:
-            faces = " ".join(written(cast(Fell, one).face) for one in run)
+            faces = " ".join(written(cast(Thrown, one).face) for one in run)
             yield from [("", "", "", f"{verb} {faces}")] * (not are_told)
             continue
         for one in run:

@@ -213,10 +213,8 @@ def _kind(about: str) -> str:
 def _choices(test: Playtest) -> Iterator[Block]:
     if not test.choices:
         return
-    kinds, costs = (
-        list(test.choices.items())[:MOST_KINDS],
-        {name: text for name, text, _, _ in _cost_rows(test)},
-    )
+    kinds = list(test.choices.items())[:MOST_KINDS]
+    costs = {name: text for name, text, _, _ in _cost_rows(test)}
     for about, own in kinds:
         yield Text(words.heading(_verdict(test, about)), "plain" if own["matters"] else "headline")
     rows = [

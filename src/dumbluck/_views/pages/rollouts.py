@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._answers.playtest.rollouts import Rollouts, Weighed
+from ..._answers.playtest.rollouts import RolloutChoice, Rollouts
 from ..._base.errors import cli_hint, plural
 from ..._base.result import workings
 from ..._rules.fields import written
@@ -54,7 +54,7 @@ def _worth(value: float | None, error: float | None, is_counter: bool) -> str:
     return estimate(value, error, 4) if is_counter else f"{estimate(100 * value, error and 100 * error)}%"
 
 
-def _rows(decision: Weighed) -> Iterator[Cells]:
+def _rows(decision: RolloutChoice) -> Iterator[Cells]:
     where = " ".join(map(written, decision.rolls)), " ".join(map(named, decision.earlier))
     options = zip(decision.options, names_of(decision.options), decision.values, decision.errors, strict=True)
     for option, name, value, error in options:
@@ -62,6 +62,6 @@ def _rows(decision: Weighed) -> Iterator[Cells]:
         yield *where, decision.seat, decision.about, name, value, error, verdict
 
 
-def _data(decision: Weighed, told: Callable[[Any], Any]) -> dict[str, Any]:
+def _data(decision: RolloutChoice, told: Callable[[Any], Any]) -> dict[str, Any]:
     earlier, options = (list(map(told, some)) for some in (decision.earlier, decision.options))
     return vars(decision) | {"earlier": earlier, "options": options, "best": told(decision.best)}

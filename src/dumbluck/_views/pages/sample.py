@@ -23,10 +23,12 @@ GO_ROUND = "came round to an earlier state with no chance in between, and so can
 @page_of.register(Sample)
 def page(sample: Sample) -> Page:
     game, run = sample.game, workings(sample)
-    partial, chosen = sample.games < run.asked, sample.counters != run.dealer.counters
+    partial, chosen = sample.games < run.asked, sample.counters != run.simulator.counters
     summaries = {name: summary(sample[name]) for name in sample.counters} if sample.finishes else {}
     # After Ctrl-C there is less than a second to print in.
-    exact = _exact(run.dealer.solution, sample.counters, SOLVING_SECONDS / 3 if partial else SOLVING_SECONDS)
+    exact = _exact(
+        run.simulator.solution, sample.counters, SOLVING_SECONDS / 3 if partial else SOLVING_SECONDS
+    )
     beside = exact["counters"] if exact else {}
     data = envelope(run.info, "simulated") | {"games": sample.games, "seed": sample.seed, "partial": partial}
     data |= {"unfinished": sample.unfinished, "finishes": sample.finishes, "outcomes": sample.outcomes}
@@ -65,7 +67,7 @@ def _exact(solution: Solution | None, counters: Sequence[str], seconds: float) -
 
 def _notes(sample: Sample, exact: dict[str, Any] | None) -> Iterator[Text]:
     run = workings(sample)
-    solution = run.dealer.solution
+    solution = run.simulator.solution
     if sample.games < run.asked:
         stopped = f"Partial: stopped after {sample.games:,} of {run.asked:,} games (seed {sample.seed})."
         yield Text(stopped, "headline")

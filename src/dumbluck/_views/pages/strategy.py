@@ -13,8 +13,8 @@ from ..._answers.strategy.advice import (
     Advice,
     Choice,
     Mistake,
+    Objective,
     Preferred,
-    Terms,
     preferred,
     weightiest_first,
 )
@@ -30,9 +30,8 @@ from ..._boards.settings import has_choices
 from ..._boards.transitions import optional_moves
 from ..._model.census import census
 from ..._rules.board import square_of
-from ..._rules.description import caption
 from ..._rules.fields import written
-from ..._rules.game import Game, is_under_way
+from ..._rules.game import Game, caption, is_under_way
 from ..._rules.playthrough import spelling
 from ..._rules.policy import for_programs, name_among, named, names_of, place_among
 from ..._rules.sight import EVERYTHING
@@ -107,7 +106,7 @@ def _info(strategy: StrategyResult) -> GameInfo:
     return replace(info_of(workings(strategy).advice.solution), game=strategy.game)
 
 
-def _value_blocks(strategy: StrategyResult, advice: Terms) -> Iterator[Block]:
+def _value_blocks(strategy: StrategyResult, advice: Objective) -> Iterator[Block]:
     seat = strategy.seat
     rows, who = {"with the best choices": strategy.value}, f"seat {seat}, " if seat else ""
     if advice.to_win:
@@ -139,7 +138,7 @@ def _notes(strategy: StrategyResult) -> Iterator[Block]:
     won = sum(chance for name, chance in advice.solution.outcomes.items() if winner(name))
     if advice.to_win and won < 1 - 1e-9:
         notes.append("A game with no winner counts as an equal share of a win.")
-    if study.habits and study.is_beyond_judging:
+    if study.policies and study.is_beyond_judging:
         notes.append("To see what the policies lose, give every seat one.")
     yield Text(" ".join(notes), "note")
     if advice.solution.stuck:
@@ -224,7 +223,7 @@ def _data(
     told = _told([*decisions, *(opening or ())], reviews, cards)
     if opening is not None:
         data["here"] = [_choice_data(choice, told) for choice in opening]
-    if workings(strategy.game).habits:
+    if workings(strategy.game).policies:
         data["reviews"] = [_review_data(_shortened(review, everything), told) for review in reviews]
     return data | {
         "cards": [card_data(card, told) for card in cards.cards],
@@ -436,7 +435,7 @@ def _worths(advice: Advice, choice: Choice) -> str:
     return ", ".join(f"{names[at]}: {worth(advice, choice.values[at], 4)}" for at in ranked)
 
 
-def _review_blocks(advice: Terms, review: Review, everything: bool) -> Iterator[Block]:
+def _review_blocks(advice: Objective, review: Review, everything: bool) -> Iterator[Block]:
     """Yield what a policy loses against best play, and its costliest mistakes."""
     policy = "Choosing at random" if review.policy == "random" else f"The policy {review.policy}"
     rival = "a rival who replies best" if advice.seats.size == 2 else "the others' policies"
@@ -463,7 +462,7 @@ def _review_blocks(advice: Terms, review: Review, everything: bool) -> Iterator[
         )
 
 
-def _mistake_blocks(advice: Terms, review: Review, mistakes: Sequence[Mistake]) -> Iterator[Block]:
+def _mistake_blocks(advice: Objective, review: Review, mistakes: Sequence[Mistake]) -> Iterator[Block]:
     blind, sights = [one for one in mistakes if isinstance(one, SecretMistake)], Sights(advice.game)
     some = len(mistakes) < len(review.mistakes)
     names = [names_of((one.chosen, one.best)) for one in mistakes]

@@ -12,13 +12,14 @@ from ..._jit.places import Places
 from ..._jit.program import Program
 from ..._rules.game import Game
 from ..._rules.move import Ending, Record, Scripted, State
-from ..._rules.referee import Branch, play_move
-from ..._rules.stepping import Situation
+from ..._rules.referee import Branch, Situation, play_move
 from ..._runtime.kernel import Array
 from .regions import SituationIndex
 
 
 class Pause(NamedTuple):
+    """Where a step ends: the next place in the code, and the values that are live there."""
+
     place: int
     live: tuple[Any, ...]
 
@@ -63,7 +64,7 @@ class Follower(Scripted):
         return super()._choose(options, about, seat)
 
 
-class Scope(NamedTuple):
+class InlinedScope(NamedTuple):
     """Where the situations of a region, or of the rule, lie in it once it is `Inlined`."""
 
     keys: SituationIndex
@@ -73,9 +74,11 @@ class Scope(NamedTuple):
     bases: Array
 
 
-class Index:
-    def __init__(self, program: Program, scopes: Sequence[Scope], inner: Array) -> None:
-        """The rule's Scope is the last. `inner` has the place among the Model's inner nodes of each of its nodes."""
+class DecisionLocator:
+    """Finds the node of a decision from its history, through the call stack of situations that leads to it."""
+
+    def __init__(self, program: Program, scopes: Sequence[InlinedScope], inner: Array) -> None:
+        """Take the regions' `scopes`, the rule's own last. `inner` maps its nodes to the Model's inner nodes."""
         assert program.places
         self._game, self._places, self._scopes, self._inner = program.game, program.places, scopes, inner
 
@@ -100,11 +103,11 @@ class Index:
 
 
 @dataclass
-class Retracing:
+class CompiledStepping:
     """The Stepping of a compiled Model. It has an `index` if there are decisions."""
 
     game: Game
-    index: Index | None = None
+    index: DecisionLocator | None = None
 
     @cached_property
     def _retracer(self) -> Retracer:

@@ -26,8 +26,7 @@ from ..._rules.survey import GameInfo, Peek, Seats, check_simultaneity, is_users
 from ..._rules.tracing import Wait, trace, variable_of
 from ..._rules.values import identity
 from ..._runtime.kernel import Array
-from .best_play import BestPlay
-from .lookahead import Lookahead
+from .best_play import BestPlay, Lookahead
 
 if TYPE_CHECKING:
     from ..secrets import SecretPlay
@@ -69,7 +68,7 @@ def _peeks(best: BestPlay, seats: Seats, chain: Chain | None) -> tuple[Peek, ...
         places = chain.original_nodes[: len(chain.states)]
     suspects = [model.states[place] for place in islice(_suspects(best, seats, places), MOST_MOVES)]
     seconds = min(LEAST_SECONDS + SECONDS_PER_EDGE * len(model.target), MOST_SECONDS)
-    return inquired(best.game, suspects, partial(_good_options, best), seconds)
+    return perturbed_peeks(best.game, suspects, partial(_good_options, best), seconds)
 
 
 def _in_trial_games(best: Lookahead, seats: Seats) -> tuple[Peek, ...]:
@@ -84,7 +83,7 @@ def _in_trial_games(best: Lookahead, seats: Seats) -> tuple[Peek, ...]:
     def good_at(decision: Decision) -> set[int]:
         return _good_options(best.move_from(decision.state), decision)
 
-    return inquired(best.game, list(islice(suspects, MOST_MOVES)), good_at, MOST_SECONDS)
+    return perturbed_peeks(best.game, list(islice(suspects, MOST_MOVES)), good_at, MOST_SECONDS)
 
 
 def _among_secrets(game: Game, play: "SecretPlay") -> tuple[Peek, ...]:
@@ -107,7 +106,7 @@ def _among_secrets(game: Game, play: "SecretPlay") -> tuple[Peek, ...]:
     def good_at(decision: Decision) -> set[int]:
         return good.get(play.index.find(decision).edges.start) or set(range(len(decision.options)))
 
-    return inquired(game, list(suspects.values())[:MOST_MOVES], good_at, MOST_SECONDS)
+    return perturbed_peeks(game, list(suspects.values())[:MOST_MOVES], good_at, MOST_SECONDS)
 
 
 def _are_close(one: float | None, other: float | None, size: float) -> bool:
@@ -122,13 +121,16 @@ def _good_options(best: BestPlay, decision: Decision) -> set[int]:
 
 def _are_good(best: BestPlay, edges: Array, own: Array) -> Array:
     """Mark the edges that are worth as much as the one taken at their decision. `own` numbers each edge's decision."""
-    model, stakes, taken, ahead, hope = best.optimum
+    model, stakes, taken, ahead, absorption = best.optimum
     target = model.target[edges]
-    hopes = np.ones(len(edges)) if hope is None else hope[target]
+    absorptions = np.ones(len(edges)) if absorption is None else absorption[target]
     good, chosen = np.ones(len(edges), bool), np.flatnonzero(taken[edges])[own]
     with np.errstate(invalid="ignore"):
-        adds = stakes.adds[model.effect[edges]] * hopes
-        for worth, size in ((adds + ahead[target], abs(adds) + abs(ahead[target])), (hopes, hopes)):
+        adds = stakes.adds[model.effect[edges]] * absorptions
+        for worth, size in (
+            (adds + ahead[target], abs(adds) + abs(ahead[target])),
+            (absorptions, absorptions),
+        ):
             good &= (worth == worth[chosen]) | (abs(worth - worth[chosen]) <= TIE * size[chosen])
     return good
 
@@ -153,9 +155,8 @@ def _conflicts(best: BestPlay, choosers: int, first: int, origin: Array, most: f
     """
     model, node, used = best.model, origin, 0
     recall = np.ones((len(origin), choosers), np.int64)
-    met: list[
-        tuple[Array, Array, Array]
-    ] = []  # of decisions: the state, a key for what is alike, and the good options
+    # Of decisions: the state, a key for what is alike, and the good options.
+    met: list[tuple[Array, Array, Array]] = []
     for _ in range(MOST_LEVELS):
         widths = model.first[node + 1] - model.first[node]
         if not len(node) or (used := used + int(widths.sum())) > 4 * most:
@@ -187,14 +188,14 @@ def _without_common_option(origin: Array, keys: Array, masks: Array) -> Array:
     return found
 
 
-def inquired(game: Game, suspects: Sequence[State], good: Good, seconds: float) -> tuple[Peek, ...]:
+def perturbed_peeks(game: Game, suspects: Sequence[State], good: Good, seconds: float) -> tuple[Peek, ...]:
     """Return what the choices depend on in the moves from these states, as far as so many seconds' work shows.
 
     If it shows nothing, and yet the decisions all ask the same, the Model is right: then all that they know is named.
     """
     if not suspects:
         return ()
-    inquiry = _Inquiry(game, good)
+    inquiry = _Perturbation(game, good)
     attempt(partial(inquiry.run, suspects), seconds)
     if not inquiry.found and not inquiry.questions_vary:
         inquiry.note_all(suspects[0])
@@ -221,14 +222,13 @@ def _link_key(waits: Sequence[Wait], earlier: int, later: int) -> tuple[int, int
     return choice[1] if choice else 0, cause[1] if cause else 0, waits[earlier].stack
 
 
-class _Inquiry:
+class _Perturbation:
     """Plays moves by best play, and then again with one result changed, to see if the good options change."""
 
     def __init__(self, game: Game, good: Good) -> None:
         self.game, self.good, self.luck = game, good, random.Random(0)
-        self.found: dict[
-            tuple[int, int, Any], str
-        ] = {}  # what is known, by the lines of the choice and of that
+        # What is known, by the lines of the choice and of that.
+        self.found: dict[tuple[int, int, Any], str] = {}
         self.questions_vary = False
         self.pairs: list[Pair] = []  # where a choice depends on the one just before
 
@@ -266,6 +266,7 @@ class _Inquiry:
         return self.luck.choice(sorted(self.good(wait.decision)) if wait.decision else wait.results)
 
     def _vary(self, state: State, waits: Sequence[Wait]) -> None:
+        """Change each wait's result in turn, and note the later choices that are left with no good option in common."""
         unknown: dict[int, list[int]] = {}  # the choices after each wait
         for earlier, later in _links(waits):
             if _link_key(waits, earlier, later) not in self.found:

@@ -21,13 +21,13 @@ def endings_of(chain: Chain, node: Array) -> Array:
     return np.where(ending == len(chain.endings) - 1, UNFINISHED, ending) if chain.leaks else ending
 
 
-class Walker(Engine):
+class NumpyEngine(Engine):
     """Advances all games in step, by inverse transform sampling of each one's next edge."""
 
     chunk, steps = 2**14, 50
 
     def __init__(self, chain: Chain, limit: int = 0) -> None:
-        """With a `limit` on moves, the Chain is one `with_stops`."""
+        """Take a Chain, which must be one `with_stops` if there is a `limit` on moves."""
         self.limit, self.stop = limit, chain.size + chain.endings.index(STOPPED) if limit else 0
         self.chain = chain = chain.with_edges(~stops_in(chain)) if limit else chain
         # Running totals within each state, out of 2**63. Whole numbers may wrap round; floats would lose digits.
@@ -36,6 +36,7 @@ class Walker(Engine):
         self.halvings = int(np.diff(chain.first).max() - 1).bit_length()
 
     def rows(self, seed: np.random.SeedSequence, games: int, counters: Sequence[str]) -> Rows:
+        """Take one edge in every game that is still going, until none is."""
         chain, bits = self.chain, np.random.PCG64(seed)
         columns = {name: chain.effects.column(name) for name in counters}
         counts = {name: np.zeros(games, np.int64) for name in counters}

@@ -44,7 +44,7 @@ class TooBigToStore(Unstorable):
     """Only its values may still solve the game. The message says which limit it is past."""
 
 
-class Pace:
+class RateEstimator:
     """How fast some counts rise, at the best between two looks: the first work is often done once for all."""
 
     def __init__(self) -> None:
@@ -108,7 +108,7 @@ def _some(number: float) -> str:
     return f"{rounded:,.0f}" if rounded < 1e15 else f"{rounded:.0e}".replace("+", "")
 
 
-class Watch:
+class SearchMonitor:
     """Follows one game's searches for a Model. With `may_go_unstored`, values alone would be better than a refusal."""
 
     def __init__(self, game: Game, max_states: int | None, may_go_unstored: bool) -> None:
@@ -135,6 +135,7 @@ class Watch:
 
     @cached_property
     def _runaway(self) -> TooManyPaths | None:
+        """The error for an endless or hopelessly wide move, looked for from the start and from one later state."""
         from .runaways import check_move
 
         limits, states = Limits.of(self.max_states, compiled=True), survey(self.game).states
@@ -151,7 +152,7 @@ class Watch:
     def follow(self, search: Search, is_compiled: bool, reasons: Sequence[str] | None) -> None:
         """Look at a search after a batch. `reasons` are why no faster Expander took the game; None if one yet may."""
         if search is not self._search:
-            self._search, self._pace, self._sounded = search, Pace(), 0
+            self._search, self._pace, self._sounded = search, RateEstimator(), 0
         if type(search.expander) is ReplayExpander and search.branches > 4 * self._sounded:
             self._sounded = search.branches
             self._check_paths(search)
@@ -226,7 +227,7 @@ class Watch:
         return TooBigToStore(error.message)
 
 
-class Path(NamedTuple):
+class SampledMove(NamedTuple):
     """One random way through a move."""
 
     paths: int  # the product of its forks, which is Knuth's estimate of how many ways there are
@@ -266,11 +267,11 @@ class Path(NamedTuple):
         return f" {self.sentence}" + (f" It may help to {remedy}." if (remedy := self.remedy) else "")
 
 
-def _usual_move(game: Game, states: Sequence[State]) -> Path:
+def _usual_move(game: Game, states: Sequence[State]) -> SampledMove:
     """Return the median of some random ways through the moves of these states."""
-    found = [Path(1, game, Record(game.start), ())]
+    found = [SampledMove(1, game, Record(game.start), ())]
     for record, forks in random_paths(game, states, SOUNDINGS):
-        found.append(Path(math.prod(forks[:100]), game, record, forks))
+        found.append(SampledMove(math.prod(forks[:100]), game, record, forks))
     usual = median_low(one.paths for one in found)
     return next(one for one in found if one.paths == usual)
 
@@ -278,7 +279,7 @@ def _usual_move(game: Game, states: Sequence[State]) -> Path:
 @contextmanager
 def watching(game: Game, states: Sequence[State], most: int) -> Iterator[None]:
     """Give a note if a search without edges, which finds `states` up to the `most`, is slow."""
-    sample, pace = sample_of(game), Pace()
+    sample, pace = sample_of(game), RateEstimator()
     hints: list[str] = []
 
     def listen(task: str, found: float, _: float | None) -> None:

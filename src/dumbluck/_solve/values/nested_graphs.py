@@ -42,11 +42,9 @@ class Graphs:
 
     def __init__(self) -> None:
         self.count, self.edges, self.starts = 0, 0, np.zeros(1, np.int64)
-        self.first, self.owner, self.order = (
-            np.zeros(0, np.int64),
-            np.zeros(0, np.int32),
-            np.zeros(0, np.int32),
-        )
+        self.first = np.zeros(0, np.int64)
+        self.owner = np.zeros(0, np.int32)
+        self.order = np.zeros(0, np.int32)
         self.target, self.odds, self.effect = (np.zeros(0, np.uint32) for _ in range(3))
         # By graph: the most roundings on a way through it, and the nodes and exits of the calls that may be open in it.
         self.heights, self.rooms = np.zeros(0), np.zeros(0, np.int64)
@@ -93,7 +91,7 @@ class Graphs:
         return chosen
 
     def play(
-        self, games: "Games", graphs: Array, bases: Array, nodes: Array, values: Array, chosen: Array
+        self, games: "Playouts", graphs: Array, bases: Array, nodes: Array, values: Array, chosen: Array
     ) -> Array:
         """Play some games from these nodes of swept graphs, and return the exit that each comes to."""
         sizes = self.starts[graphs + 1] - self.starts[graphs] - 1
@@ -110,7 +108,7 @@ class Graphs:
         exits: Array = nodes - sizes
         return exits
 
-    def _play_calls(self, games: "Games", places: Array, bases: Array, values: Array) -> Array:
+    def _play_calls(self, games: "Playouts", places: Array, bases: Array, values: Array) -> Array:
         """Play through the regions that some nodes call, and return the edge by which each goes on."""
         callees, first, widths = (
             self.owner[places] - FIRST_CALL,
@@ -119,10 +117,8 @@ class Graphs:
         )
         callees, edges = callees.astype(np.int64), spans(first, widths)
         sizes = self.starts[callees + 1] - self.starts[callees] - 1
-        own, own_bases = (
-            np.zeros((1, (sizes + widths).sum()), complex),
-            np.cumsum(sizes + widths) - sizes - widths,
-        )
+        own = np.zeros((1, (sizes + widths).sum()), complex)
+        own_bases = np.cumsum(sizes + widths) - sizes - widths
         onward = values[0, np.repeat(bases, widths) + self.target[edges]]
         own[0, spans(own_bases + sizes, widths)] = games.payoffs.adds[0, self.effect[edges]] + onward
         chosen = self.sweep(callees, own_bases, own, games.payoffs)
@@ -130,7 +126,7 @@ class Graphs:
         return taken
 
 
-class Games(NamedTuple):
+class Playouts(NamedTuple):
     """Games that are played for `payoffs` of one total. Each adds `amounts[effect]` to its row of `totals`."""
 
     payoffs: Payoffs

@@ -43,7 +43,7 @@ class MoveTable(RaggedHashTable):
         return int(self.recent[slot])
 
 
-class Descent(Frontier):
+class TarjanSearch(Frontier):
     """Plays the states that are `listed`, or else goes on with the search. Edges are words, as in `moves`.
 
     A state's *rank* is its place in the order in which the states come out. Within an SCC, that is the order in which
@@ -198,7 +198,7 @@ class Descent(Frontier):
         self.emitted, self.ranked = self.emitted + count, self.ranked + 1
 
 
-class DrawingDescent(Descent):
+class DrawingTarjanSearch(TarjanSearch):
     """For whole moves, whose opening dice can be drawn. A region's driver would have no draws."""
 
     move: DrawingMove
@@ -215,4 +215,4 @@ class DrawingDescent(Descent):
 
     def _play(self) -> None:
         self.move.first_draw = DRAWS * self.unplayed
-        Descent._play(self)  # noqa: SLF001 (no super)
+        TarjanSearch._play(self)  # noqa: SLF001 (no super)
