@@ -8,7 +8,7 @@ from support import cli, run
 
 import dumbluck as dl
 from dumbluck._views.charts import bars as charts
-from dumbluck._views.charts.board import CELL, Layout
+from dumbluck._views.charts.board import CELL, BoardLayout
 from dumbluck._views.page import Histogram, Series
 
 CLASSIC = dl.load("chutes-and-ladders")
@@ -25,7 +25,7 @@ def texts(picture, kind="text"):
 
 @pytest.mark.parametrize("squares", [1, 2, 25, 30, 97, 100, 400])
 def test_squares_snake_up_from_the_bottom_left(squares):
-    layout = Layout.of(squares)
+    layout = BoardLayout.of(squares)
     centres = [layout.centre(square) for square in range(squares + 1)]
     assert len(set(centres)) == squares + 1
     assert [abs(b - a) for a, b in pairwise(centres)] == pytest.approx([CELL] * squares)

@@ -15,7 +15,7 @@ from dumbluck._boards.forecast import FIGURES, Forecast
 from dumbluck._boards.game import house_of
 from dumbluck._boards.reachability import idle_jumps
 from dumbluck._rules.board import row_length
-from dumbluck._views.charts.board import Layout
+from dumbluck._views.charts.board import BoardLayout
 
 pytestmark = pytest.mark.filterwarnings("ignore::dumbluck._base.errors.GameWarning")
 
@@ -165,7 +165,7 @@ def test_it_reports_progress_and_can_be_stopped():
 
 
 def test_rows_are_those_that_are_drawn():
-    assert all(row_length(squares) == Layout.of(squares).columns for squares in range(1, 901))
+    assert all(row_length(squares) == BoardLayout.of(squares).columns for squares in range(1, 901))
 
 
 @pytest.mark.parametrize(

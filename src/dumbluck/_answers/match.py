@@ -1,5 +1,6 @@
 """`match`: each seat's chance."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -340,6 +341,15 @@ def _moves(sample: Sample) -> Distribution:
     if (solution := run.simulator.solution) and workings(solution).is_stored:
         return solved_moves(workings(solution))
     return played_moves(run.counts(MOVES))
+
+
+def first_seat_error(match: Match, games: int) -> float:
+    """Return the standard error of `first_seat_value`, where that is the mean of so many games.
+
+    In each game the first seat gains all the other stakes, or loses its own, or the game is void.
+    """
+    mean_square = (match.players - 1) ** 2 * match.wins[0] + sum(match.wins[1:])
+    return math.sqrt(max(mean_square - match.first_seat_value**2, 0) / games)
 
 
 def has_winners(answer: Solution | Sample) -> bool:

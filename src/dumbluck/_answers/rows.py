@@ -1,7 +1,6 @@
 """One row of a comparison: a Plan's figures, solved or simulated."""
 
 import itertools
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +15,7 @@ from .._runtime.workers import Executor
 from .._simulate.engine import SampledDistribution
 from .._solve.question import NOT_FINISHED
 from .figures import LENGTHS, Summary, stats, summary
-from .match import Match, has_winners, match, no_match, played_match
+from .match import Match, first_seat_error, has_winners, match, no_match, played_match
 from .names import Names
 from .noise import Difference, counter_errors, share_error
 from .odds import estimate
@@ -152,9 +151,8 @@ def _errors(row: Variant, sample: Sample, table: Match | None) -> dict[str, Any]
         errors |= counter_errors(counter)
     if row.minutes and row.mean and errors["mean"] is not None:
         errors["minutes"] = errors["mean"] * row.minutes / row.mean
-    if table:  # the first seat gains all the other stakes, or loses its own, or the game is void
-        square = (table.players - 1) ** 2 * table.wins[0] + sum(table.wins[1:])
-        errors["first_seat_value"] = math.sqrt(max(square - table.first_seat_value**2, 0) / games)
+    if table:
+        errors["first_seat_value"] = first_seat_error(table, games)
     for key, shares in (("odds", row.odds), ("outcomes", inner.stats["outcomes"])):
         errors[key] = {name: share_error(share or 0, games) for name, share in shares.items()}
     errors["counters"] = {name: counter_errors(sample[name]) for name in sample.counters}

@@ -155,7 +155,7 @@ Changes = Annotated[ChangesOrDuel, "to_win"]  # the same, for the commands that 
 
 
 @dataclass(frozen=True)
-class Method:
+class MethodOptions:
     """The options that choose between solving and simulating, named as the library's keywords are."""
 
     games: Annotated[

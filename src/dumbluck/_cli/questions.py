@@ -179,7 +179,7 @@ def odds(
     given: o.Given = None,
     changes: o.Changes,
     fractions: o.Fractions = False,
-    method: o.Method,
+    method: o.MethodOptions,
     output: o.Output,
 ) -> None:
     """The chance of something happening in a game."""
@@ -212,7 +212,7 @@ def match(
     ] = None,
     seconds_per_turn: o.SecondsPerTurn = None,
     changes: o.ChangesOrDuel,
-    method: o.Method,
+    method: o.MethodOptions,
     output: o.Output,
 ) -> None:
     """Each seat's chance, and how long a match takes."""
@@ -265,7 +265,7 @@ def strategy(
     ] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Draw the card: .svg, .png or .pdf.")] = None,
     everything: Annotated[bool, Option("--all", help="List every decision and mistake.")] = False,
-    method: o.Method,
+    method: o.MethodOptions,
     output: o.Output,
 ) -> None:
     """The best choices, and what they are worth.

@@ -43,6 +43,7 @@ class ProgressBar:
         self.bar.update(self.bar.task_ids[0], completed=done, total=total)
 
     def _open(self, task: str, total: float | None) -> Any:
+        """Return a running progress bar on standard error, which vanishes when it is stopped."""
         from rich import console, progress
 
         clock = progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn()

@@ -41,7 +41,7 @@ def built_in(name: str, settings: Mapping[str, Any]) -> Game:
 
 
 def load(game: _Name | Sequence[_Name], /, **settings: Any) -> Game:
-    """A built-in game by name, the game in a file, or dice such as "4d6kh3". A `.py` file is run as code.
+    """Return a built-in game by name, the game in a file, or dice such as "4d6kh3". A `.py` file is run as code.
 
     A list of files, or "a.txt+b.txt", is one board.
     """
@@ -84,6 +84,7 @@ def _split(text: str) -> list[str]:
 
 
 def _from_files(names: Sequence[_Name], settings: Mapping[str, Any]) -> tuple[Game, ModuleType | None]:
+    """Return the game in one rule file, with its module, or in one or more board files. It notes each file read."""
     paths = [_path(name) for name in names]
     for name, path in zip(names, paths, strict=True):
         if not os.path.exists(path):

@@ -238,6 +238,7 @@ def _prism_rewards(model: MarkovChain, name: str, counter: str) -> Iterator[str]
 
 
 def _drn(model: MarkovChain) -> Iterator[str]:
+    """Yield the chain in Storm's explicit format, DRN: each state with its rewards, its labels and its edges."""
     yield f"// {_comment(model.game.name)}\n// {_MEANS_ONLY}\n@type: DTMC\n@parameters\n\n"
     if model.counters:
         yield f"@reward_models\n{' '.join(_identifiers(model.counters))}\n"

@@ -28,7 +28,7 @@ from .._rules.game import Game
 from .._workbench.bench import LOCAL, MOST_REQUEST_BYTES, SECONDS, State, state_of
 from .._workbench.jobs import pinned
 from .._workbench.page import FILES, KINDS, page
-from .pool import Pool
+from .pool import WorkerPool
 from .worker import Load, packed
 
 HOST = "127.0.0.1"
@@ -119,7 +119,7 @@ class ServedFile:
 
 def make_app(load: Load) -> Starlette:
     """Return the workbench, opening on the game that this loads."""
-    game, pool = load(), Pool()
+    game, pool = load(), WorkerPool()
     first = pinned(state_of(game))
     file = ServedFile(load, game) if first["game"] == LOCAL else None
 

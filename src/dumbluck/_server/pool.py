@@ -24,7 +24,7 @@ def refusal(message: str) -> bytes:
     return json.dumps(problem(GameError(message))).encode()
 
 
-class Pool:
+class WorkerPool:
     """Workers that are started as needed, and that each do one job at a time."""
 
     def __init__(self) -> None:

@@ -87,6 +87,7 @@ def do(job: str, state: dict[str, str], parcel: bytes, stop: threading.Event) ->
 
 
 def main() -> None:
+    """Do jobs from standard input for ever, and answer each with a line of JSON on standard output."""
     with os.fdopen(os.dup(0), "rb") as pipe, os.fdopen(os.dup(1), "w") as answers:
         os.dup2(2, 1)  # a rule may print
         # On Windows, loading BLAS waits for ever if a thread is reading the pipe that is standard input.

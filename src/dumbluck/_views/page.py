@@ -25,6 +25,7 @@ from . import words
 if TYPE_CHECKING:
     from .charts import Drawing
 
+Exporter = Callable[[Any], Any]  # gives an option as JSON and CSV are to have it
 Sheet = dict[str, list[Any]]  # named columns of plain values
 Charts = dict[str, Callable[[], "Drawing"]]  # how to draw each chart, by its name; the first is the default
 Method = Literal["exact", "simulated"]
@@ -75,6 +76,8 @@ class Histogram:
 
 
 class Tile(NamedTuple):
+    """One headline figure, drawn large."""
+
     label: str
     value: str
     unit: str
@@ -117,6 +120,8 @@ class Deferred(Mapping[str, Any]):
 
 @dataclass(frozen=True)
 class Page:
+    """What an answer shows, once, for every format: blocks for text and HTML, data for JSON, a sheet for CSV."""
+
     title: str
     body: Sequence[Block]
     data: Mapping[str, Any] = field(default_factory=dict)  # for JSON
@@ -226,3 +231,9 @@ def jsonable(value: Any) -> Any:
 def page_of(result: object) -> Page:
     """Return the result's page. Each module in `pages` registers the function for its kind of result."""
     raise TypeError(f"A {type(result).__name__} has no page.")
+
+
+def choice_data(choice: Any, export: Exporter) -> dict[str, Any]:
+    """Return the fields of a choice for JSON, with its `earlier`, `options` and `best` exported."""
+    earlier, options = (list(map(export, some)) for some in (choice.earlier, choice.options))
+    return vars(choice) | {"earlier": earlier, "options": options, "best": export(choice.best)}

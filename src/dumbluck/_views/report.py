@@ -79,6 +79,7 @@ def _as_playtest(given: object) -> "Playtest | None":
 def _written(
     path: str | os.PathLike[str], chart: str | None, page: Callable[[], str], picture: Callable[[], Picture]
 ) -> Path:
+    """Write a page or a picture, as the file's ending says, and return its path."""
     if check_format(path, PAGES | FORMATS) not in PAGES:
         picture().save(path)
     elif chart is not None:
@@ -138,6 +139,7 @@ def _sections(overview: Overview, glance: Page, board: Markup) -> dict[str, Mark
 
 
 def _document(title: str, main: Markup, script: Markup) -> str:
+    """Return a whole HTML file. Its security policy lets it load nothing, and run only the script given."""
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     head = tag(
@@ -204,6 +206,7 @@ def _jumps(overview: Overview) -> Iterator[Block]:
 
 
 def _figures(overview: Overview) -> Iterator[Block]:
+    """Yield tables of the main counter's distribution and of the other counters."""
     answer, focus, game = overview.answer, overview.focus, overview.game
     if focus:
         yield Table(list(distribution.facts(focus.figures, focus.is_length).items()), ("", focus.name))
@@ -223,6 +226,7 @@ def _figures(overview: Overview) -> Iterator[Block]:
 
 
 def _method(overview: Overview) -> Iterator[str]:
+    """Yield the sentences that end a report, on how its figures were found."""
     if overview.solution:
         states = plural(workings(overview.solution).state_count, "state")
         yield (

@@ -99,6 +99,11 @@ def estimate(value: float, error: float | None, digits: int = 6, sign: str = "±
     return f" {sign} ".join(filter(None, with_error(value, error, digits)))
 
 
+def estimated_percent(chance: float, error: float | None, digits: int = 3) -> str:
+    """Return a chance as a percentage: with its standard error, or to so many `digits` if it has none."""
+    return f"{estimate(100 * chance, 100 * error)}%" if error else percent(chance, digits)
+
+
 def heading(name: str) -> str:
     return name[:1].upper() + name[1:]
 
@@ -193,6 +198,7 @@ def peeking(seats: Seats) -> list[str]:
 
 
 def _whose_choices(game: Game, seats: Seats, refer: bool) -> str:
+    """Return the sentences that say who makes the best choices, and to what end."""
     inner = workings(game)
     if inner.variation:
         return f"{_whose_choices(inner.variation.base, seats, refer)} {inner.variation.policy_note}"

@@ -54,6 +54,8 @@ class Verdict(NamedTuple):
 
 
 class Coach(ABC):
+    """What plays the other seats in Play, and judges the user's choices."""
+
     game: Game
     seats: Seats
     strategy: Strategy  # at the start of a game
@@ -79,6 +81,8 @@ class Coach(ABC):
 
 
 class BotCoach(Coach):
+    """The coach of a game that is too big to solve. It can only say whether the bot agrees."""
+
     def __init__(self, game: Game, seats: Seats) -> None:
         from .._learn.bot import Bot  # the page starts sooner without it
 
@@ -107,6 +111,8 @@ def coach_of(game: Game) -> "BestCoach | None":
 
 
 class BestCoach(Coach):
+    """The coach of a solved game, which knows what each choice costs against best play."""
+
     def __init__(self, best: StrategyResult) -> None:
         self.best, self.advice = best, workings(best).advice
         self.game, self.seats, self.strategy = self.advice.game, self.advice.seats, self.advice.strategy
@@ -135,6 +141,7 @@ class BestCoach(Coach):
         return f"{words.percent(loss)} {'of a win' if aim == WIN else f'in the chance of {aim}'}"
 
     def judged(self, verdicts: Sequence[Verdict]) -> Iterator[Block]:
+        """Yield what the last choice cost, the worth of each of its options, and the cost of all the choices so far."""
         last = verdicts[-1]
         if not last.values:
             yield Text(f"Best play does not come here, so “{last.options[last.place]}” cannot be judged.")

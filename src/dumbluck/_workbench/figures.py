@@ -79,6 +79,7 @@ def _is_quick(bench: Bench) -> bool:
 
 
 def _figures(bench: Bench) -> Answer:
+    """Return what the workbench shows after each edit: the rules, the headline, the charts and the board's shading."""
     overview = bench.overview
     page, game = glance.page(overview), overview.game
     top = {"rules": html.blocks([Text(page.rules or "")]), "headline": as_html(page.body)}
@@ -224,6 +225,7 @@ def _throw_figures(text: str) -> tuple[str, Summary]:
 
 
 def _dice_html(throws: Mapping[str, Summary]) -> str:
+    """Return a chart of the throws' totals, their figures, and the chance of at least each total."""
     chart = bars.distribution(
         Histogram("total", [series(name, one) for name, one in throws.items()]), "throws"
     )

@@ -13,7 +13,7 @@ from .._rules.board import drawn_jumps
 from .._rules.game import amended
 from .._rules.survey import GameInfo
 from .._views import html, words
-from .._views.charts.board import Layout, draw_board
+from .._views.charts.board import BoardLayout, draw_board
 from .._views.markup import ASSETS, Markup, tag
 from .._views.page import Block, Text
 from .._views.words import typed
@@ -94,7 +94,7 @@ def _board(bench: Bench) -> Answer | None:
     """Return the board's picture and what the editor needs to drag things on it, or None if there is no board."""
     if not (board := bench.sketch):
         return None
-    layout, drawing = Layout.of(board.squares), draw_board(board, bench.has_snakes)
+    layout, drawing = BoardLayout.of(board.squares), draw_board(board, bench.has_snakes)
     centres = map(layout.centre, range(board.squares + 1)) if layout.run == 1 else ()
     own, special = bench.unedited("jumps").board, bench.unedited(SET + "special").board
     return {

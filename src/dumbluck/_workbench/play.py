@@ -129,6 +129,10 @@ class PlayedGame:
         self.calm = set[Hashable]()  # the states since play could last have gone another way
 
     def _choose(self, decision: Decision) -> int:
+        """Return the place of the option taken: by the strategy for a rival, and the user's next pick for the user.
+
+        If the user has made no more picks, the game is interrupted, to wait for one.
+        """
         if (decision.seat or 1) != self.seat:
             weights = self.strategy.weights(decision)
             if sum(weights) > max(weights):

@@ -61,6 +61,7 @@ def _examples(overview: Overview) -> list[str]:
 
 
 def _candidates(overview: Overview) -> Iterator[str]:
+    """Yield questions to suggest, made from the game's own outcomes, counters and means."""
     answer, board = overview.answer, overview.game.board
     if board:
         yield from ["no chutes"] * bool(board.chutes)
@@ -129,6 +130,7 @@ def ask(state: State) -> Answer:
 
 
 def _answer(overview: Overview, *typed: str) -> list[Text]:
+    """Return the answer to a typed question and its condition, with a note if either was read in other words."""
     units = {"round", "minute"} - {name.removesuffix("s") for name in _names(overview).counters}
     if units & {word.removesuffix("s") for word in re.findall(r"\w+", " ".join(typed).lower())}:
         return _of_the_table(overview, *typed)

@@ -46,7 +46,9 @@ def watch(state: State) -> Answer:
 
 
 @dataclass(eq=False)
-class Player:
+class Racer:
+    """One token in a watched game: where it is, and what it has counted."""
+
     seat: int
     origin: move.State  # where it began, or where a rival last put it
     state: move.State
@@ -59,7 +61,7 @@ class WatchedGame:
 
     def __init__(self, game: Game, players: int, seed: int) -> None:
         self.game, self.stuck = game, quick_look(game)[0]
-        self.players = [Player(seat, game.start, game.start) for seat in range(1, players + 1)]
+        self.players = [Racer(seat, game.start, game.start) for seat in range(1, players + 1)]
         self.interacts = players > 1 and bool(workings(game).interaction)
         self.is_race = players > 1 and bool(game.minimize)
         self.is_endless = not game.board and identity(game.start) in self.stuck
@@ -76,10 +78,10 @@ class WatchedGame:
     def _chooser(self) -> BestChooser:
         return self._choosers(self.mover.origin, self.mover.seat)
 
-    def _is_stuck(self, player: Player) -> bool:
+    def _is_stuck(self, player: Racer) -> bool:
         return not (player.end or self.is_endless) and identity(player.state) in self.stuck
 
-    def _turns_done(self, player: Player) -> float:
+    def _turns_done(self, player: Racer) -> float:
         """Return how many turns a player has completed. Whoever has the fewest moves next, or has won if finished.
 
         A finished player's last turn is left out, so that they win only once the seats before them have had theirs.
@@ -102,7 +104,7 @@ class WatchedGame:
             yield self._move(self.mover)
             tick("Playing", done)
 
-    def _move(self, player: Player) -> Line:
+    def _move(self, player: Racer) -> Line:
         step = self.narrator.step(self.game, player.state)
         player.counts.update(step.counts)
         player.state, player.end = step.next, self.narrator.record.ending
@@ -111,7 +113,7 @@ class WatchedGame:
             return self._meeting(self.narrator.house, player, step)
         return self.narrator.line(step, seat)
 
-    def _meeting(self, house: House, mover: Player, step: Step) -> Line:
+    def _meeting(self, house: House, mover: Racer, step: Step) -> Line:
         """Apply any bump or swap that follows a move, and return the line that tells of both."""
         mine = square_of(step.next)
         landed = self.narrator.tokens_with(mover.seat, mine)
@@ -130,6 +132,7 @@ class WatchedGame:
         return line
 
     def ending(self) -> str:
+        """Return the sentence that closes the game: who won, or why it stopped."""
         game = self.game
         if self.is_endless:
             return f"The game never ends. These are its first {SOME_MOVES} moves."

@@ -43,6 +43,11 @@ class Goal(NamedTuple):
         """The mean of all the seats' worths, however they play."""
         return 0.0 if self.is_counter else 1 / self.seats
 
+    @property
+    def chance_words(self) -> str:
+        """What a seat's worth is called, where the objective is no counter."""
+        return "share of a win" if self.seats else f"chance of {self.objective}"
+
     def winner(self, outcome: str | None) -> int | None:
         """Return the side that an outcome is a win for. An objective is one for the side that wants it."""
         if self.seats and (seat := winner(outcome)):

@@ -31,6 +31,7 @@ DESCRIPTION
 
 
 def main() -> None:
+    """Run the `chutes-n-ladders` command: read its flags, play the games and print a tally of each."""
     with guarded():
         try:
             given, others = read_flags(sys.argv[1:], {"games": int, "moves": bool, "seed": int, "help": bool})

@@ -34,11 +34,11 @@ class Throw(NamedTuple):
     after: State | Ending
 
 
-class Batch(NamedTuple):
+class GameBatch(NamedTuple):
     """Whole games, one after another."""
 
     numbers: range  # of the games, from 1
-    throws: Array  # every move, as a place in `Moves.throws`
+    throws: Array  # every move, as a place in `MoveTable.throws`
     lengths: Array  # how many moves each game has
 
     @property
@@ -52,7 +52,7 @@ class Batch(NamedTuple):
         return np.repeat(np.arange(len(self.numbers)), self.lengths)
 
 
-class Moves:
+class MoveTable:
     """Every move of a game in which a move is one throw of fair dice."""
 
     def __init__(self, game: Game) -> None:
@@ -72,16 +72,16 @@ class Moves:
         self.drawn = np.concatenate([np.resize(np.arange(*span), self.width) for span in pairwise(firsts)])
         self.next = np.array([places.get(throw.after, ENDED) for throw in self.throws])
 
-    def play(self, games: int, seed: int | None) -> Iterator[Batch]:
+    def play(self, games: int, seed: int | None) -> Iterator[GameBatch]:
         rng = np.random.default_rng(seed)
         for done in range(0, games, BATCH):
             throws, lengths = self._batch(rng)
             numbers = range(done + 1, min(done + BATCH, games) + 1)
             lengths = lengths[: len(numbers)]
-            yield Batch(numbers, throws[: lengths.sum()], lengths)
+            yield GameBatch(numbers, throws[: lengths.sum()], lengths)
 
     def _batch(self, rng: np.random.Generator) -> tuple[Array, Array]:
-        """All the games move together, and each drops out as it ends."""
+        """Return a batch of whole games. They all move together, and each drops out as it ends."""
         playing, states = np.arange(BATCH), np.zeros(BATCH, int)
         rounds, lengths = [], np.zeros(BATCH, int)
         while len(playing):
@@ -109,7 +109,7 @@ def interleave(games: int, *parts: Part) -> str:
 
 def drop_dead_games(games: int, seed: int | None, rolls: Counter[int], scores: Counter[int]) -> Iterator[str]:
     """Yield the text of each batch of games, and count their lengths in `rolls` and their totals in `scores`."""
-    moves = Moves(built_in("drop-dead", {}))
+    moves = MoveTable(built_in("drop-dead", {}))
     lines = np.array([", ".join(map(str, throw.faces)) + "\n" for throw in moves.throws], object)
     points = np.array([throw.counts.get("score", 0) for throw in moves.throws])
     for batch in moves.play(games, seed):
@@ -126,7 +126,7 @@ def drop_dead_games(games: int, seed: int | None, rolls: Counter[int], scores: C
 ACTIONS = {"ladder": "up ladder", "chute": "down chute", "stays": "stay"}
 
 
-class Key(NamedTuple):
+class TallyKey(NamedTuple):
     """An entry in the tally of a game of Chutes and Ladders."""
 
     name: str
@@ -147,15 +147,19 @@ class Tallies:
     def __init__(self) -> None:
         game = built_in("chutes-and-ladders", {})
         assert game.board
-        self.moves = Moves(game)
-        keys = [(Key("move"), Key("spin", throw.faces[0]), _action(throw)) for throw in self.moves.throws]
+        self.moves = MoveTable(game)
+        keys = [
+            (TallyKey("move"), TallyKey("spin", throw.faces[0]), _action(throw))
+            for throw in self.moves.throws
+        ]
         self.keys = sorted({key for three in keys for key in three})
         self.adds_to = np.array([[self.keys.index(key) for key in three] for three in keys])
         self.lines = np.array([_line(throw, game.board.squares) for throw in self.moves.throws], object)
         ends = [*self.keys, None]  # so place -1 is the outside of a block
         self.between = np.array([[_between(last, key) for key in ends] for last in ends], object)
 
-    def text(self, batch: Batch, with_moves: bool) -> str:
+    def text(self, batch: GameBatch, with_moves: bool) -> str:
+        """Return what is printed for a batch of games: each one's moves if wanted, its tally and its closing line."""
         numbers = range(batch.lengths.max() + 1)
         blocks = self._blocks(batch, np.array([str(number or "") for number in numbers], object))
         closes = [
@@ -170,8 +174,8 @@ class Tallies:
             parts.insert(0, (lines, 2 * batch.lengths))
         return interleave(len(closes), *parts)
 
-    def _blocks(self, batch: Batch, numerals: Array) -> Part:
-        """A block is its counts above zero, and the text between one key's count and the next's."""
+    def _blocks(self, batch: GameBatch, numerals: Array) -> Part:
+        """Return each game's tally as text: its counts above zero, and what stands between one count and the next."""
         games, width = len(batch.numbers), len(self.keys) + 1
         cells = self.adds_to[batch.throws] + width * batch.owners[:, None]
         counts = np.bincount(cells.ravel(), minlength=games * width).reshape(games, width)
@@ -182,7 +186,7 @@ class Tallies:
         return pieces.ravel(), 2 * shown.sum(axis=1)
 
 
-def _between(last: Key | None, key: Key | None) -> str:
+def _between(last: TallyKey | None, key: TallyKey | None) -> str:
     """Return the text between two counts of a block. None stands for its beginning or its end."""
     if last and key and last.name == key.name:
         return f",\n{key.margin}  '{key.inner}' => "
@@ -193,12 +197,12 @@ def _between(last: Key | None, key: Key | None) -> str:
     return f"{close}{',' if last else '$VAR1 = {'}\n{key.opening}{table}"
 
 
-def _action(throw: Throw) -> Key:
+def _action(throw: Throw) -> TallyKey:
     for counter in throw.counts:
         kind, _, square = counter.partition("_")
         if kind in ACTIONS:
-            return Key(ACTIONS[kind], int(square or 0))
-    return Key("advance")
+            return TallyKey(ACTIONS[kind], int(square or 0))
+    return TallyKey("advance")
 
 
 def _line(throw: Throw, goal: int) -> str:

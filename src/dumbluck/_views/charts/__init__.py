@@ -23,6 +23,8 @@ LEFT, RIGHT = 8.0, 98.0  # its sides, in percent of the width
 
 
 class Drawing(NamedTuple):
+    """A chart as SVG content, before it is put on a page or in a file."""
+
     title: str
     alt: str  # what it shows, for those who cannot see it
     body: Markup

@@ -38,6 +38,7 @@ COVER = 0.995  # of the games, before the axis stops
 FEWEST_KEYS = 8  # of one counter, for it to get an axis of its own
 # In a chart of spins: the names' width, a row's height, and that of the tallest bar.
 LEFT, ROW, TALL = 130, 58, 44
+LEVEL_ROW = 42  # the height of a level bar with its name
 MOST_NUMBERED = 25  # faces that have room for their names
 DASHES = (None, "7 3", "2 3", "9 3 2 3")
 
@@ -229,26 +230,27 @@ def chances(
         rows = [*ranked[: MOST_ROWS - 1], (f"{len(rest):,} others", sum(chance for _, chance in rest))]
     peak = max([*(chance for _, chance in rows), *due]) or 1
     step, marks = round_step(peak / 5), []
-    count, bottom = math.ceil(peak / step - 1e-9), 42 * len(rows) + 4
+    count, bottom = math.ceil(peak / step - 1e-9), LEVEL_ROW * len(rows) + 4
     for tick in range(count + 1):
         x, anchor = f"{0.2 + 99.6 * tick / count:.2f}%", {0: "start", count: "end"}.get(tick, "middle")
         marks.append(tag("line", x1=x, x2=x, y1=0, y2=bottom, stroke=RULE))
         marks.append(label(percent(tick * step), x, bottom + 16, anchor, font_size=11))
     for place, (name, chance) in enumerate(rows):
-        marks += _named_bar(place, name, percent(chance, 4), 4, "0.2%", 99.6 * chance / (step * count))
+        top, width = LEVEL_ROW * place + 20, f"{99.6 * chance / (step * count):.2f}%"
+        marks.append(_bar_name(shortened(name, 70), percent(chance, 4), 4, top))
+        marks.append(tag("rect", x="0.2%", y=top, width=width, height=16, fill=PALE_BLUE))
     for place, chance in enumerate(due):
-        x, y = f"{0.2 + 99.6 * chance / (step * count):.2f}%", 42 * place + 17
+        x, y = f"{0.2 + 99.6 * chance / (step * count):.2f}%", LEVEL_ROW * place + 17
         marks.append(tag("line", x1=x, x2=x, y1=y, y2=y + 22, stroke=VERMILION, stroke_width=2.5))
     marks.append(label(what, "50%", bottom + 34, "middle", fill=INK))
     alt = ", ".join(f"{name} {percent(chance, 4)}" for name, chance in rows)
     return Drawing(title, f"{alt}.", join(marks), WIDTH, bottom + 40, stretches=True)
 
 
-def _named_bar(row: int, name: str, figure: str, indent: int, left: str, width: float) -> Iterator[Markup]:
-    """Yield a name with its figure, and beneath them a level bar whose width is in percent."""
-    text = join([shortened(name, 70), tag("tspan", figure, dx=8, font_weight="bold")])
-    yield label(text, indent, 42 * row + 14, fill=INK, **HALO)
-    yield tag("rect", x=left, y=42 * row + 20, width=f"{width:.2f}%", height=16, fill=PALE_BLUE)
+def _bar_name(name: str, figure: str, indent: int, top: int) -> Markup:
+    """Return a name and its figure in bold, to stand above a level bar."""
+    text = join([name, tag("tspan", figure, dx=8, font_weight="bold")])
+    return label(text, indent, top - 6, fill=INK, **HALO)
 
 
 def trace(title: str, values: Sequence[float], across: str, up: str, first: int = 0) -> Drawing:
@@ -286,18 +288,11 @@ def _by_key(name: str, found: Mapping[int, float]) -> Drawing:
 
 
 def _by_name(found: Mapping[str, float]) -> Drawing:
+    """Return a level bar for each of the largest rates."""
     rows = sorted(found.items(), key=lambda row: -abs(row[1]))[:MOST_ROWS]
-    low, high = min(0, *found.values()), max(0, *found.values())
-    scale, bottom = 99 / (high - low or 1), 42 * len(rows) + 4
-    zero = 0.5 - low * scale
-    marks = [tag("line", x1=f"{zero:.2f}%", x2=f"{zero:.2f}%", y1=0, y2=bottom, stroke=MUTED)]
-    for place, (name, rate) in enumerate(rows):
-        left = f"{zero + min(rate, 0) * scale:.2f}%"
-        marks += _named_bar(place, name, number(rate, 4), 8, left, abs(rate) * scale)
     some = f" (the {len(rows)} largest of {len(found):,})" * (len(found) > len(rows))
-    marks.append(label(f"mean per move{some}", "50%", bottom + 18, "middle", fill=INK))
-    alt = ", ".join(f"{name} {number(rate, 4)}" for name, rate in rows)
-    return Drawing("Per move, in the long run", f"{alt}.", join(marks), WIDTH, bottom + 24, stretches=True)
+    bars = [Bar(name, number(rate, 4), rate, None) for name, rate in rows]
+    return estimates("Per move, in the long run", bars, f"mean per move{some}")
 
 
 def rows_of_bars(
@@ -328,3 +323,39 @@ def rows_of_bars(
     )
     alt = f"Biased: {listing(marked)}." if marked else f"The share of each face: {listing(shares)}."
     return Drawing(title, alt, join(marks), WIDTH, bottom + 6)
+
+
+class Bar(NamedTuple):
+    """One level bar in a chart of estimates."""
+
+    name: str
+    words: str  # its value
+    value: float
+    error: float | None
+
+
+def estimates(title: str, bars: Sequence[Bar], what: str, due: float | None = None) -> Drawing:
+    """Return level bars, each with a whisker of two standard errors either way, and a line at what was `due`."""
+    reaches = [bar.value + side * 2 * (bar.error or 0) for bar in bars for side in (-1, 1)]
+    low, high = min(0, *reaches), max(0, due or 0, *reaches)
+    scale, bottom = 99 / (high - low or 1), LEVEL_ROW * len(bars) + 4
+
+    def x(value: float) -> str:
+        return f"{0.5 + (value - low) * scale:.2f}%"
+
+    marks: list[Markup] = [tag("line", x1=x(0), x2=x(0), y1=0, y2=bottom, stroke=MUTED)]
+    for row, (name, words, value, error) in enumerate(bars):
+        top, width = LEVEL_ROW * row + 20, f"{abs(value) * scale:.2f}%"
+        marks.append(tag("rect", x=x(min(value, 0)), y=top, width=width, height=16, fill=PALE_BLUE))
+        if due is not None:
+            marks.append(
+                tag("line", x1=x(due), x2=x(due), y1=top - 3, y2=top + 19, stroke=VERMILION, stroke_width=2)
+            )
+        if error:
+            ends = {"x1": x(value - 2 * error), "x2": x(value + 2 * error)}
+            marks.append(tag("line", **ends, y1=top + 8, y2=top + 8, stroke=INK, stroke_width=2))
+        marks.append(_bar_name(shortened(name, 50), words, 8, top))
+    captions = [what, *["black lines are two standard errors either way"] * any(bar.error for bar in bars)]
+    marks += [label(caption, "50%", bottom + 16 * line, "middle") for line, caption in enumerate(captions, 1)]
+    alt = ", ".join(f"{bar.name} {bar.words}" for bar in bars)
+    return Drawing(title, f"{alt}.", join(marks), WIDTH, bottom + 16 * len(captions) + 6, stretches=True)

@@ -48,7 +48,7 @@ _remembered = lru_cache(maxsize=256)
 
 
 @dataclass(frozen=True)
-class Layout:
+class BoardLayout:
     """Cells 1, 2, 3... snake upwards from the bottom left. Cell 0, off the board, lies beneath cell 1."""
 
     squares: int
@@ -56,7 +56,7 @@ class Layout:
     columns: int
 
     @classmethod
-    def of(cls, squares: int) -> "Layout":
+    def of(cls, squares: int) -> "BoardLayout":
         run = 1 if squares <= MOST_CELLS else int(round_step(squares / 100))
         return cls(squares, run, 10 if run > 1 else row_length(squares))
 
@@ -138,7 +138,7 @@ def board_charts(game: Game) -> Charts:
 
 def draw_board(board: Board, snakes: bool, shading: Shading | None = None) -> Drawing:
     """Return the board. Scripts find its parts by their classes, to shade them afresh or to drag a jump."""
-    layout = Layout.of(board.squares)
+    layout = BoardLayout.of(board.squares)
     jumps = _drawn_jumps(board, layout)
     sent_to = (read_effect(square, text).end(square, board) for square, text in board.special.items())
     off_board = 0 in chain([board.start], board.jumps, board.jumps.values(), board.special, sent_to)
@@ -164,14 +164,14 @@ def draw_board(board: Board, snakes: bool, shading: Shading | None = None) -> Dr
     return Drawing(title, alt, join(body), width, foot + footer + (18 * len(notes) + 4 if notes else 0))
 
 
-def _drawn_jumps(board: Board, layout: Layout) -> list[tuple[int, int]]:
+def _drawn_jumps(board: Board, layout: BoardLayout) -> list[tuple[int, int]]:
     """Return the jumps to draw: all of them, or on a crowded board the longest."""
     apart = (jump for jump in drawn_jumps(board).items() if layout.cell(jump[0]) != layout.cell(jump[1]))
     most = MOST_JUMPS if layout.run == 1 else MOST_IN_SUMMARY
     return heapq.nlargest(most, apart, key=lambda jump: abs(jump[1] - jump[0]))
 
 
-def _notes(board: Board, layout: Layout, drawn: int) -> Iterator[str]:
+def _notes(board: Board, layout: BoardLayout, drawn: int) -> Iterator[str]:
     if layout.run > 1:
         yield f"Each cell stands for {layout.run:,} squares, and is numbered by the last of them."
         if board.special:
@@ -193,7 +193,7 @@ def _alt(board: Board) -> str:
 
 
 @lru_cache(maxsize=4)  # as with the pieces, an edit in the workbench leaves nearly everything as it was
-def _squares(layout: Layout, ends: Ends, shading: Shading | None) -> tuple[Markup, Markup]:
+def _squares(layout: BoardLayout, ends: Ends, shading: Shading | None) -> tuple[Markup, Markup]:
     """Return two layers: the cells, which lie beneath the jumps, and their numbers, which lie over them."""
     cells = range(not ends.off_board, layout.cells + 1)
     ground = (_cell(layout, cell, shading) for cell in cells)
@@ -204,7 +204,8 @@ def _squares(layout: Layout, ends: Ends, shading: Shading | None) -> tuple[Marku
     )
 
 
-def _cell(layout: Layout, cell: int, shading: Shading | None) -> Markup:
+def _cell(layout: BoardLayout, cell: int, shading: Shading | None) -> Markup:
+    """Return one cell's ground and shade, with the data by which the page's script can shade it again."""
     corner, inset = layout.corner(cell), 0 if cell else 5
     box = {"x": corner.real, "y": corner.imag + inset, "width": CELL, "height": CELL - inset}
     box["rx"] = 2 * inset
@@ -219,7 +220,7 @@ def _cell(layout: Layout, cell: int, shading: Shading | None) -> Markup:
     )
 
 
-def _jumps(jumps: list[tuple[int, int]], layout: Layout, snakes: bool) -> Iterator[Markup]:
+def _jumps(jumps: list[tuple[int, int]], layout: BoardLayout, snakes: bool) -> Iterator[Markup]:
     size = 0.6 if len(jumps) > max(layout.cells / 3, 12) else min(0.6 + layout.columns / 28, 1.15)
     for origin, end in sorted(jumps, key=lambda jump: jump[1] < jump[0]):
         ends = layout.centre(origin), layout.centre(end)
@@ -232,7 +233,7 @@ def _jumps(jumps: list[tuple[int, int]], layout: Layout, snakes: bool) -> Iterat
         yield tag("g", tag("title", f"{kind} {origin:,}→{end:,}"), piece, data_origin=origin)
 
 
-def _signs(board: Board, layout: Layout) -> Iterator[Markup]:
+def _signs(board: Board, layout: BoardLayout) -> Iterator[Markup]:
     """Yield the sign of each special square. On the start it sits low, to make room for that word."""
     for square, text in labels(board).items():
         low = square in (0, board.start) or layout.cells > MOST_FIGURES
@@ -240,7 +241,8 @@ def _signs(board: Board, layout: Layout) -> Iterator[Markup]:
         yield tag("g", tag("title", f"Square {square:,}: {text}"), sign, data_square=square)
 
 
-def _numbers(layout: Layout, ends: Ends, cells: range, shading: Shading | None) -> Iterator[Markup]:
+def _numbers(layout: BoardLayout, ends: Ends, cells: range, shading: Shading | None) -> Iterator[Markup]:
+    """Yield what is written on the cells: their numbers, the start, the finish and any figures."""
     figured = layout.cells <= MOST_FIGURES
     size = min(14 if figured else 21, 92 // len(f"{layout.squares:,}"))
     for cell in cells:
@@ -329,7 +331,7 @@ def signboard(corner: complex, text: str, word: str, low: bool) -> Markup:
 def ladder(foot: complex, top: complex, size: float) -> Markup:
     length = abs(top - foot)
     side, rungs = (top - foot) / length * 7.5j * size, max(round(length / (14 * size)), 3)
-    rails = " ".join(f"M{_spots([foot + side * signboard, top + side * signboard])}" for signboard in (1, -1))
+    rails = " ".join(f"M{_spots([foot + side * sign, top + side * sign])}" for sign in (1, -1))
     middles = (foot + (top - foot) * (rung + 0.5) / rungs for rung in range(rungs))
     steps = " ".join(f"M{_spots([middle - side, middle + side])}" for middle in middles)
     layers = ((steps, DARK_WOOD, 4), (steps, WOOD, 2), (rails, DARK_WOOD, 5), (rails, WOOD, 2.8))
@@ -388,6 +390,7 @@ def chute(top: complex, foot: complex, size: float) -> Markup:
 
 @_remembered
 def snake(head: complex, tail: complex, size: float, skin: int) -> Markup:
+    """Return a snake that winds from its head to its tail and tapers. Points are complex numbers."""
     length, (colour, dark) = abs(tail - head), SNAKES[skin % len(SNAKES)]
     bends = max(round(length / 65), 2)
     place, steps = _winding(head, tail, bends, min(length / 10, 13) * size), 10 * bends

@@ -57,7 +57,7 @@ def _span(values: Sequence[Any]) -> str:
     return f"{first}{' to ' if first.startswith('-') else '–'}{last}"
 
 
-class CardLayout:
+class CardTable:
     """A Card with its rows and columns in order, and a word in each cell: "" where there is no such position."""
 
     def __init__(self, card: Card) -> None:
@@ -183,6 +183,7 @@ def _folded(rows: Sequence[Sequence[str]], header: Sequence[str]) -> Table:
 
 
 def card_notes(game: Game, cards: Cards) -> Iterator[str]:
+    """Yield the sentences that say what the cards leave out, and how to see it."""
     if any(card.mixed for card in cards.cards):
         yield (
             "In a mixed cell the best option depends on something else too: on the rolls, which can be a side of "
@@ -200,7 +201,7 @@ def card_notes(game: Game, cards: Cards) -> Iterator[str]:
 
 def card_sheet(cards: Sequence[Card]) -> Sheet:
     """Return the cards for CSV, one below another, with no rows or columns merged."""
-    layouts, rows = list(map(CardLayout, cards)), list[dict[str, Any]]()
+    layouts, rows = list(map(CardTable, cards)), list[dict[str, Any]]()
     for layout in layouts:
         card, heads = (
             layout.card,
@@ -224,6 +225,7 @@ def card_sheet(cards: Sequence[Card]) -> Sheet:
 
 
 def card_data(card: Card, told: Callable[[Any], Any]) -> dict[str, Any]:
+    """Return a card for JSON. A cell has its `best` option, or else the several that make it `mixed`."""
     cells = [
         {
             "row": row,
@@ -240,7 +242,7 @@ def card_data(card: Card, told: Callable[[Any], Any]) -> dict[str, Any]:
 
 def drawn_blocks(cards: Sequence[Card]) -> Iterator[Block]:
     """Yield the cards for a browser: drawn, and in words too if a drawing is too wide to read or has one colour."""
-    layouts = list(map(CardLayout, cards))
+    layouts = list(map(CardTable, cards))
     if varied := [layout for layout in layouts if len(layout.options) > 1]:
         yield Chart(lambda: draw_cards(varied), scrolls=True)
     for layout in layouts:
@@ -248,12 +250,13 @@ def drawn_blocks(cards: Sequence[Card]) -> Iterator[Block]:
             yield from layout.blocks()
 
 
-def draw_cards(layouts: Sequence[CardLayout]) -> Drawing:
+def draw_cards(layouts: Sequence[CardTable]) -> Drawing:
+    """Return the cards one above another, with each option in one colour throughout."""
     options = list(dict.fromkeys(word for layout in layouts for word in layout.options if word != MIXED))
     colours = dict.fromkeys(options, PLAIN) | dict(zip(options, TINTS, strict=False)) | {MIXED: GREY}
     parts, top = list[Markup](), 0.0
     for layout in layouts:
-        grid = Grid(layout, colours)
+        grid = CardDrawing(layout, colours)
         parts.append(tag("g", grid.parts(), transform=f"translate(0 {top:.0f})"))
         top += grid.bottom + 18
     sides = listing(
@@ -263,10 +266,10 @@ def draw_cards(layouts: Sequence[CardLayout]) -> Drawing:
     return Drawing("The card", alt, join(parts), WIDTH, math.ceil(top - 14))
 
 
-class Grid:
+class CardDrawing:
     """One card as coloured cells, with its title, its key and the names of its rows and columns."""
 
-    def __init__(self, layout: CardLayout, colours: Mapping[str, str]) -> None:
+    def __init__(self, layout: CardTable, colours: Mapping[str, str]) -> None:
         self.layout, self.colours = layout, colours
         merged, names = layout.merged(layout.words), len(layout.card.rows)
         roomy = not layout.is_wide and len(merged) <= MOST_ROWS
@@ -305,6 +308,7 @@ class Grid:
                     yield tag("rect", x=x, y=y, **size, fill=self.colours[word])
 
     def _words(self) -> Iterator[Markup]:
+        """Yield the option in each cell: in full or by its initials, or not at all if even those do not fit."""
         layout, room = self.layout, self.across / (11 * LETTER)
         short = max(map(len, layout.options)) > room
         if (
@@ -331,6 +335,7 @@ class Grid:
             yield label(heads[place], self.left + (place + 0.5) * self.across, self.top - 7, "middle")
 
     def _row_heads(self) -> Iterator[Markup]:
+        """Yield the names and values of the rows' fields, with a line above each group of rows."""
         rows, names = self.rows, self.layout.card.rows
         ends = [self.left - 8 - sum(self.gutters[place + 1 :]) for place in range(len(names))]
         yield from (

@@ -16,7 +16,7 @@ from ..._rules.board import square_of
 from ..._runtime.kernel import Array
 from ..._solve.linear.solver import Solver
 from ..page import Charts
-from .board import Layout, Shading, board_charts, draw_board, figure_words
+from .board import BoardLayout, Shading, board_charts, draw_board, figure_words
 
 MOST_FRAMES, MOST_SPINS, BUDGET = 150, 5000, 3e8  # the budget is in edges crossed
 
@@ -38,7 +38,7 @@ class Squares:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.solved = solution, workings(solution)
         assert not self.solved.conditions
-        self.layout = Layout.of(board_of(solution.game).squares)
+        self.layout = BoardLayout.of(board_of(solution.game).squares)
         self.size = self.layout.cells + 1
         states = list(self.solved.chain.states)
         # These three are indexed by state.

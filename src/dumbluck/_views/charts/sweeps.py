@@ -50,6 +50,8 @@ class Scale(NamedTuple):
 
 
 class Figure(NamedTuple):
+    """One figure that a sweep draws against the settings."""
+
     name: str
     values: Sequence[float | None]  # in each row
 

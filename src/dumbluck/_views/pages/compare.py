@@ -29,6 +29,7 @@ Chances = dict[str, list[float | None]]  # each outcome's, in each row
 
 @page_of.register(Comparison)
 def page(comparison: Comparison) -> Page:
+    """Return the page of a comparison: the best row, a table of them all, and what the table cannot show."""
     rows, best, nearest = comparison.rows, comparison.best, comparison.nearest
     played = {"games": comparison.games, "seed": comparison.seed} if comparison.games else {}
     data = envelope(replace(info_of(rows[0]), seats=ALONE), "simulated" if played else "exact") | {
@@ -111,6 +112,7 @@ def _swept(comparison: Comparison, outcomes: Chances) -> tuple[dict[str, list[fl
 
 
 def _data(row: Variant) -> dict[str, Any]:
+    """Return one row for JSON: what `stats` gives for its game, with the comparison's own figures."""
     inner = workings(row)
     stats = envelope(inner.info, "simulated" if row.errors else "exact") | dict(
         inner.stats or {"outcomes": {}, "counters": {}}
@@ -167,7 +169,7 @@ def _counters(rows: Sequence[Variant]) -> list[str]:
 
 
 def _seated(rows: Sequence[Variant]) -> bool:
-    """Whether going first may matter. It cannot where each plays a game of their own for a score or an outcome."""
+    """Return whether going first may matter. It cannot where each plays alone for a score or an outcome."""
     return any(
         row.first_seat_value is not None and (row.game.minimize or info_of(row).seats.size) for row in rows
     )
@@ -212,6 +214,7 @@ def _figure(row: Variant) -> str:
 
 
 def _headline(comparison: Comparison) -> Iterator[Text]:
+    """Yield which row is best, unless all that finish are alike, with those that noise cannot tell from it."""
     rows, best = [row for row in comparison.rows if row.finishes == 1], comparison.best
     if not best or len({(f"{row.mean or 0:.9g}", f"{workings(row).outcome or 0:.9g}") for row in rows}) < 2:
         return
@@ -236,69 +239,62 @@ def _change(change: float, row: Variant) -> str:
     return signed(change, 3 if abs(change) > 1e-6 * abs(row.mean or 0) else 1)
 
 
-def _share(chance: float, error: float | None) -> str:
-    return f"{words.estimate(100 * chance, 100 * error)}%" if error else percent(chance, 4)
+def _column(rows: Sequence[Variant], key: str, worded: Callable[[Any], str], scale: int = 0) -> list[str]:
+    """Return one figure of each row in words. With a `scale`, a simulated one is multiplied and shows its error."""
+
+    def cell(row: Variant) -> str:
+        value, error = getattr(row, key), _error(row, key) if scale else None
+        if error and value is not None:
+            return words.estimate(scale * value, scale * error) + "%" * (scale == 100)
+        return "" if value is None else worded(value)
+
+    return list(map(cell, rows))
+
+
+def _percents(rows: Sequence[Variant], key: str, name: str, chances: Iterable[float | None]) -> list[str]:
+    return [
+        "" if chance is None else words.estimated_percent(chance, _error(row, key, name), 4)
+        for row, chance in zip(rows, chances, strict=True)
+    ]
+
+
+def _columns(rows: Sequence[Variant], outcomes: Chances) -> Iterator[tuple[str, list[str]]]:
+    """Yield the title and the cells of every column that the table might have. Some are empty."""
+    column, counters, questions = partial(_column, rows), _counters(rows), rows[0].odds
+    yield "", [row.label for row in rows]
+    for question in questions:
+        yield question, _percents(rows, "odds", question, (row.odds[question] for row in rows))
+    if len(counters) > 1:
+        yield "of", column("counter", str)
+    title = f"mean {counters[0]}" if len(counters) == 1 else "mean"
+    yield title, column("mean", partial(number, digits=5), 1)
+    yield "change", ["", *("" if row.change is None else _change(row.change, row) for row in rows[1:])]
+    yield "minutes", column("minutes", partial(number, digits=3))
+    yield "spread", column("std", partial(number, digits=4))
+    for title, key in (("median", "median"), ("90%", "p90"), ("99%", "p99")):
+        yield title, column(key, amount)
+    for name in _shown_outcomes(outcomes):
+        if name not in questions:
+            yield name, _percents(rows, "outcomes", name, outcomes[name])
+    if _seated(rows):
+        yield "first seat", column("first_seat_value", lambda value: f"{signed(100 * value, 3)}%", 100)
+    if _sticks(rows):
+        yield "finishes", column("finishes", percent)
+
+
+def _remark(row: Variant, nearest: Variant | None) -> str:
+    if row.problem:
+        return "never finishes" if row.finishes == 0 else "no figures"
+    return "← nearest" * (row is nearest)
 
 
 def _table(rows: Sequence[Variant], outcomes: Chances, nearest: Variant | None) -> Table:
-    def column(key: str, worded: Callable[[Any], str], scale: int = 0) -> list[str]:
-        """With a `scale`, a simulated figure is multiplied by that and shown with its error."""
-
-        def cell(row: Variant) -> str:
-            value, error = getattr(row, key), _error(row, key) if scale else None
-            if error and value is not None:
-                return words.estimate(scale * value, scale * error) + "%" * (scale == 100)
-            return "" if value is None else worded(value)
-
-        return list(map(cell, rows))
-
-    def percents(key: str, name: str, chances: Iterable[float | None]) -> list[str]:
-        pairs = zip(rows, chances, strict=True)
-        return ["" if chance is None else _share(chance, _error(row, key, name)) for row, chance in pairs]
-
-    counters, questions = _counters(rows), rows[0].odds
-    columns = [
-        ("", [row.label for row in rows]),
-        *(
-            (question, percents("odds", question, (row.odds[question] for row in rows)))
-            for question in questions
-        ),
-        ("of", column("counter", str) if len(counters) > 1 else []),
-        (
-            f"mean {counters[0]}" if len(counters) == 1 else "mean",
-            column("mean", lambda mean: number(mean, 5), 1),
-        ),
-        ("change", ["", *("" if row.change is None else _change(row.change, row) for row in rows[1:])]),
-        ("minutes", column("minutes", lambda minutes: number(minutes, 3))),
-        ("spread", column("std", lambda std: number(std, 4))),
-        ("median", column("median", amount)),
-        ("90%", column("p90", amount)),
-        ("99%", column("p99", amount)),
-        *(
-            (name, percents("outcomes", name, outcomes[name]))
-            for name in _shown_outcomes(outcomes)
-            if name not in questions
-        ),
-        (
-            "first seat",
-            column("first_seat_value", lambda value: f"{signed(100 * value, 3)}%", 100)
-            if _seated(rows)
-            else [],
-        ),
-        ("finishes", column("finishes", percent) if _sticks(rows) else []),
-    ]
-    header, cells = zip(*((title, cells) for title, cells in columns if any(cells)), strict=True)
-    verdicts = [
-        "← nearest" * (row is nearest)
-        if not row.problem
-        else "never finishes"
-        if row.finishes == 0
-        else "no figures"
-        for row in rows
-    ]
+    """Return a table with a row for each variant, and the columns that have something in them."""
+    filled = ((title, cells) for title, cells in _columns(rows, outcomes) if any(cells))
+    header, cells = zip(*filled, strict=True)
     align = "l" + "r" * (len(header) - 1)
-    if any(verdicts):
-        header, cells = (*header, ""), (*cells, verdicts)
+    if any(remarks := [_remark(row, nearest) for row in rows]):
+        header, cells = (*header, ""), (*cells, remarks)
     return Table(list(zip(*cells, strict=True)), header, align)
 
 
@@ -333,6 +329,7 @@ def _verdicts(comparison: Comparison, outcomes: Chances) -> Iterator[Text]:
 
 
 def _notes(comparison: Comparison, outcomes: Chances) -> Iterator[Block]:
+    """Yield the sentences beneath the table: what its columns mean, and why any row has no figures."""
     rows = comparison.rows
     problems = [(f"{row.label}: " + row.problem) for row in rows if row.problem]
     if (more := len(problems) - MOST_PROBLEMS) > 1:

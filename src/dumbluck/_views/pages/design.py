@@ -26,6 +26,7 @@ HEADER = ("figure", "before", "after", "target", "met")
 
 @page_of.register(Design)
 def page(design: Design, saved: str | None = None) -> Page:
+    """Return the page of a redesigned board: its figures before and after, beside the targets, and what moved."""
     unit = "rounds" if design.players else "turns"
     sides = {"before": summary(design.before), "after": summary(design.after)}
     figures = {name: [_figure(side, name) for side in sides.values()] for name in FIGURES}
@@ -110,6 +111,7 @@ def _table(design: Design, rows: list[tuple[Any, ...]]) -> Table:
 
 
 def _moves(design: Design) -> Iterator[Block]:
+    """Yield a table of the jumps that moved, and a note on any misfit that was kept as asked."""
     board = board_of(design.original)
     jumps = list(drawn_jumps(board).items())
     kept = {place for place, jump in enumerate(jumps) if jump[0] in design.kept}

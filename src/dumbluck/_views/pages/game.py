@@ -44,6 +44,7 @@ def _drawn_board(game: Game) -> "Drawing":
 
 
 def catalogue(games: Sequence[Game]) -> Page:
+    """Return the page that lists the built-in games, with their settings."""
     rows, cells, listed = [], [], []
     for game in games:
         inner, rules = workings(game), words.rules(GameInfo(game))

@@ -95,6 +95,7 @@ def _row(jump: JumpEffect, sticks: bool) -> list[str]:
 
 
 def _findings(effects: JumpEffects, known: Sequence[JumpEffect], unit: str) -> Iterator[str]:
+    """Yield sentences on the jump that matters most, those that work backwards and those that no game can lack."""
     opening = "As it is" if board_of(effects.game).special else "With every jump"
     yield f"{opening}, a game takes {number(effects.mean, 4)} {unit} on average."
     if changing := [jump for jump in known if jump.change]:

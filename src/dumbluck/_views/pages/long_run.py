@@ -25,6 +25,7 @@ MOST_LISTED = 10_000  # states, in JSON and CSV
 
 @page_of.register(LongRun)
 def page(run: LongRun, counters: Sequence[str] = (), per: str | None = None) -> Page:
+    """Return the page of an endless game: its counters' rates per move, or `per` another, and its busiest places."""
     game, settled = run.game, workings(run)
     rates = {name: run.rates[name] for name in select(counters, Names(run.rates, ())) or run.rates}
     shares = _busiest(run, MOST_LISTED)
@@ -78,6 +79,7 @@ def _places(run: LongRun, busiest: Sequence[tuple[Any, Any]]) -> Places:
 
 
 def _notes(run: LongRun) -> Iterator[Text]:
+    """Yield a caution if some games do finish, or if play settles in more than one closed class."""
     settled = workings(run)
     if settled.finishes:
         endless = percent(sum(chance for _, chance in settled.loops))

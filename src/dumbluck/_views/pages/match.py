@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..._answers.figures import Summary, summary
-from ..._answers.match import Match
+from ..._answers.match import Match, first_seat_error
 from ..._base.errors import TooBig, plural
 from ..._base.result import workings
 from ..._rules.survey import info_of
@@ -45,6 +45,7 @@ TITLES = {
 
 @page_of.register(Match)
 def page(match: Match) -> Page:
+    """Return the page of a match: each seat's chance, and how long it takes."""
     info, lengths = info_of(match), {name: summary(length) for name, length in _lengths(match).items()}
     played = (match.games, match.seed) if match.games and match.seed is not None else None
     figures = {"tie": match.tie, "nobody": match.nobody, "first_seat_value": match.first_seat_value}
@@ -135,6 +136,7 @@ def _minutes(match: Match, name: str) -> dict[str, float]:
 
 
 def _notes(match: Match) -> Iterator[Text]:
+    """Yield how the figures were got: the seats' own settings, any simulation, and who makes the choices."""
     game, inner = match.game, workings(match)
     for seat, settings in match.seats.items():
         listed = ", ".join(f"{key}={typed(value)}" for key, value in settings.items())
@@ -158,10 +160,8 @@ def _who_wins(match: Match) -> Iterator[Block]:
     if match.undecided and match.games:
         yield Text(undecided_sentence(match.undecided, match.games), "headline")
     elif match.players > 1:
-        value, error = 100 * match.first_seat_value, None
-        if match.games:  # the first seat's gain in one game is players - 1, 0 or -1
-            square = match.wins[0] * (match.players - 1) ** 2 + sum(match.wins[1:])
-            error = (max(1e4 * square - value**2, 0) / match.games) ** 0.5
+        value = 100 * match.first_seat_value
+        error = 100 * first_seat_error(match, match.games) if match.games else None
         cents = words.estimate(value, error) if match.games else number(value, 3)
         yield Text(f"If each player stakes a dollar, the first seat is worth {cents} cents.", "headline")
 
@@ -177,6 +177,7 @@ def _verdicts(match: Match) -> Iterator[Block]:
 def _length_blocks(
     match: Match, lengths: dict[str, Summary], minutes: dict[str, dict[str, float]]
 ) -> Iterator[Block]:
+    """Yield a table with a column for each way of measuring a match's length, and a histogram of the first."""
     if not lengths:
         if match.seconds_per_turn:
             yield Text("There are no minutes to give: this game is no race, and counts no turns.", "note")

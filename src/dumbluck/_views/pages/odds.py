@@ -18,6 +18,7 @@ SIMULATED = f"{UNSTORED}. So a question about its counters is simulated."
 
 @page_of.register(Odds)
 def page(odds: Odds) -> Page:
+    """Return the page of one chance: exact, perhaps as a fraction too, or estimated with its interval."""
     chance, asked = odds.probability, odds.question + (f", given {odds.given}" if odds.given else "")
     figures: dict[str, object] = {"question": odds.question, "given": odds.given, "probability": chance}
     if odds.games and odds.interval and odds.seed is not None:
@@ -55,6 +56,7 @@ def _counted(odds: Odds, low: float, high: float) -> str:
 
 
 def _notes(odds: Odds) -> Iterator[Text]:
+    """Yield who makes the choices, and how games that do not finish bear on the answer."""
     info, solution, stands_in = workings(odds)
     if stands_in:
         yield Text(SIMULATED, "note")

@@ -82,6 +82,8 @@ def chart_of(focus: Focus, before: Series | None = None) -> list[Chart]:
 
 
 def _charts(overview: Overview) -> Charts:
+    """Return every chart of the game by name. Matches are solved only if the chart of the seats is drawn."""
+
     def seats() -> Drawing:
         found = [
             overview.match(size) for size in ([overview.players] if overview.players else overview.sizes)
@@ -189,6 +191,7 @@ def stuck_warning(overview: Overview) -> str | None:
 
 
 def _notes(overview: Overview) -> Iterator[str]:
+    """Yield what a reader must know to trust the figures: who chooses, what is estimated and what is left out."""
     solution, focus, race = overview.solution, overview.focus, overview.race
     if solution and (solved := workings(solution)).best_play:
         yield words.best_play(overview.game, solved.seats)

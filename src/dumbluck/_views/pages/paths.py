@@ -20,6 +20,7 @@ MOST_ROWS = 20
 
 @page_of.register(Paths)
 def page(paths: Paths) -> Page:
+    """Return the page of a game's extremes: the quickest, the longest, one face for ever, and what is in reach."""
     game, solution = paths.game, workings(paths)
     (unit, states, _), can_win = words.vocabulary(game), bool(winning_outcome(solution))
     body = [*notes(solution), *_shortest(paths, unit, can_win), *_longest(paths)]
@@ -41,6 +42,8 @@ def page(paths: Paths) -> Page:
 
 
 def _rows(paths: Paths) -> Iterator[tuple[Any, ...]]:
+    """Yield every figure as a CSV row, under LONG_HEADER."""
+
     def plain(value: Any) -> Any:
         return " ".join(map(spelling, value)) if isinstance(value, tuple) else value
 
@@ -66,6 +69,7 @@ def _sequences(count: int | None) -> str:
 
 
 def _shortest(paths: Paths, unit: str, can_win: bool) -> Iterator[Block]:
+    """Yield the length and the chance of the quickest win, and the rolls that give it."""
     wins, chance = paths.shortest, paths.shortest.probability
     odds = f"{words.percent(chance, 4)} ({words.one_in(chance)})" if chance else "less than 1e-300"
     yield Text(f"The quickest {'win' if can_win else 'game'}: {plural(wins.moves, unit)}", "heading")

@@ -17,9 +17,9 @@ from ..._rules.game import Description, Game, caption, description, plain
 from ..._rules.playthrough import Event, Playthrough, Step, Thrown, is_named, known_to, spelling, step_of
 from ..._rules.policy import Taken, for_programs, name_among, named
 from ..._rules.sight import EVERYTHING
-from ..._rules.survey import info_of
+from ..._rules.survey import Seats, info_of
 from .. import words
-from ..page import Block, Charts, Page, Text, page_about, page_of, sheet_of, table_of
+from ..page import Block, Charts, Exporter, Page, Text, page_about, page_of, sheet_of, table_of
 
 if TYPE_CHECKING:
     from ..charts import Drawing
@@ -36,8 +36,6 @@ EVENTS = {
     "respins": "spins over",
 }
 
-Told = Callable[[Any], Any]  # gives an option as JSON and CSV are to have it
-
 
 class Hidden(StrEnum):
     """What stands for a state that a seat does not know."""
@@ -52,19 +50,12 @@ HIDDEN = Hidden.HIDDEN
 def page(*games: Playthrough, seat: int | None = None) -> Page:
     """Return the games as the whole table saw them, or with only what one `seat` knew."""
     game, seed, info = games[0].game, games[0].seed, info_of(games[-1])
-    blocks: list[Block] = []
-    if seed is not None:
-        blocks.append(Text(f"Repeat this with --seed {seed}."))
-    if (seats := info.seats).free:
-        blocks.append(Text(words.best_play(game, seats), "note"))
     if seat:
         _check_seat(game, seat)
-        blocks.append(
-            Text(f"This is only what seat {seat} knew as it played, and how the game ended.", "note")
-        )
         games = tuple(_known_to(played, seat) for played in games)
+    blocks: list[Block] = list(_notes(game, info.seats, seed, seat))
     taken = [one for played in games for one in workings(played).taken]
-    told = for_programs(option for one in taken for option in one.options)
+    export = for_programs(option for one in taken for option in one.options)
     by_event = any(one.sees is not EVERYTHING for one in taken)
     rows = []
     for place, played in enumerate(games, start=1):
@@ -76,11 +67,11 @@ def page(*games: Playthrough, seat: int | None = None) -> Page:
         blocks += _event_blocks(played) if has_more else _move_blocks(played)
         blocks.append(_ending(played))
         rows += [
-            (place, move, *_row(played, move, _for_programs(step, told), spelling)[1:])
+            (place, move, *_row(played, move, _for_programs(step, export), spelling)[1:])
             for move, step in enumerate(played.moves, 1)
         ]
     charts: Charts = {"moves": partial(_trace, games[0])}
-    data = {"seed": seed, **({"seat": seat} if seat else {}), "games": [_data(one, told) for one in games]}
+    data = {"seed": seed, **({"seat": seat} if seat else {}), "games": [_data(one, export) for one in games]}
     sheet = sheet_of(("game", "move", "from", "rolls", "choices", "counts", "to"), rows)
     if by_event:
         sights, moves = Sights(game), (events for played in games for events in workings(played).events)
@@ -89,6 +80,15 @@ def page(*games: Playthrough, seat: int | None = None) -> Page:
             for events in moves
         ]
     return page_about(info, blocks, data, sheet, lambda: charts, method="simulated")
+
+
+def _notes(game: Game, seats: Seats, seed: int | None, seat: int | None) -> Iterator[Text]:
+    if seed is not None:
+        yield Text(f"Repeat this with --seed {seed}.")
+    if seats.free:
+        yield Text(words.best_play(game, seats), "note")
+    if seat:
+        yield Text(f"This is only what seat {seat} knew as it played, and how the game ended.", "note")
 
 
 def _check_seat(game: Game, seat: int) -> None:
@@ -122,19 +122,20 @@ def _trace(played: Playthrough) -> "Drawing":
     return trace("One game, move by move", list(totals), "move", f"{counter} so far")
 
 
-def _for_programs(step: Step, told: Told) -> Step:
-    return replace(step, choices=tuple(map(told, step.choices)))
+def _for_programs(step: Step, export: Exporter) -> Step:
+    return replace(step, choices=tuple(map(export, step.choices)))
 
 
-def _data(played: Playthrough, told: Told) -> dict[str, Any]:
+def _data(played: Playthrough, export: Exporter) -> dict[str, Any]:
+    """Return one game for JSON. A move has `said` and `seen` only if there is something in them."""
     moves = []
     for step, events in zip(played.moves, workings(played).events, strict=True):
         seen = [
-            {"seat": one.seat, "about": one.about, "sees": one.sees, "choice": told(one.option)}
+            {"seat": one.seat, "about": one.about, "sees": one.sees, "choice": export(one.option)}
             for one in events
             if isinstance(one, Taken) and one.sees is not EVERYTHING
         ]
-        move = vars(_for_programs(step, told)) | {"seen": seen}
+        move = vars(_for_programs(step, export)) | {"seen": seen}
         moves.append({key: part for key, part in move.items() if key not in ("said", "seen") or part})
     return {
         "moves": moves,

@@ -12,7 +12,7 @@ from ..._base.errors import TooBig, cli_hint, listing, plural
 from ..._base.result import workings
 from .. import words
 from ..page import Block, Chart, Charts, Method, Page, Table, Text, page_about, page_of, sheet_of
-from ..words import estimate, number, percent
+from ..words import estimate, estimated_percent, number, percent
 from . import stats
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ Row = tuple[str, str, float, float | None]  # of a chart: a name, a figure in wo
 
 @page_of.register(Playtest)
 def page(test: Playtest) -> Page:
+    """Return the page of a playtest: a section for each of a designer's questions that has an answer."""
     context, moves = workings(test), summary(test.moves)
     rounds = summary(test.rounds) if test.rounds else None
     data = {key: getattr(test, key) for key in (*KEYS, *KEYS_OF_THE_RUN)} | {"moves": moves, "rounds": rounds}
@@ -55,13 +56,9 @@ def page(test: Playtest) -> Page:
     return page_about(context.info, body, data, sheet, charts, method=method, played=(test.games, test.seed))
 
 
-def _share(value: float, error: float | None) -> str:
-    return f"{estimate(100 * value, 100 * error)}%" if error else percent(value)
-
-
 def _worth(test: Playtest, value: float, error: float | None) -> str:
     """Return a figure of the kind that `skill` has, in words."""
-    return estimate(value, error, 4) if workings(test).goal.is_counter else _share(value, error)
+    return estimate(value, error, 4) if workings(test).goal.is_counter else estimated_percent(value, error)
 
 
 def _cost(test: Playtest, value: float, error: float | None) -> str:
@@ -72,6 +69,7 @@ def _cost(test: Playtest, value: float, error: float | None) -> str:
 
 
 def _notes(test: Playtest) -> Iterator[Text]:
+    """Yield who played, which figures are estimates, and a warning if some games do not finish."""
     context = workings(test)
     if test.players == "best":
         yield Text(words.best_play(test.game, context.info.seats, refer=False), "note")
@@ -101,6 +99,7 @@ def _notes(test: Playtest) -> Iterator[Text]:
 
 
 def _fairness(test: Playtest) -> Iterator[Block]:
+    """Yield which seat has the edge, if any, and each seat's share of the wins."""
     context, errors = workings(test), test.errors
     if context.racers:
         yield Text(f"As a race among {context.racers} who take turns, and each play as if alone:")
@@ -145,10 +144,11 @@ def _seat_rows(test: Playtest) -> list[Row]:
     shares = [(f"seat {at}", *own) for at, own in enumerate(zip(test.wins, errors["wins"], strict=True), 1)]
     others = [("a tie", test.tie, errors["tie"]), ("nobody", test.nobody, errors["nobody"])]
     shares += [other for other in others if other[1]]
-    return [(name, _share(share, error), share, error) for name, share, error in shares]
+    return [(name, estimated_percent(share, error), share, error) for name, share, error in shares]
 
 
 def _length(test: Playtest, figures: Summary) -> Iterator[Block]:
+    """Yield a game's mean length in its own unit and in minutes, and the range of eight games in ten."""
     context, unit = workings(test), "rounds" if test.rounds else "moves"
     each = f"{number(test.seconds_per_turn)} seconds a {'move' if context.unit == 'moves' else 'turn'}"
     length, minutes = estimate(*context.length, 3), estimate(test.minutes, test.errors["minutes"], 3)
@@ -169,6 +169,7 @@ def _length(test: Playtest, figures: Summary) -> Iterator[Block]:
 
 
 def _skill(test: Playtest) -> Iterator[Block]:
+    """Yield what a good player gets, beside what choices at random get."""
     context, (good, random) = workings(test), (test.skill["good"], test.skill["random"])
     goal, told = context.goal, {name: text for name, text, _, _ in _skill_rows(test)}
     of_objective = f"{goal.objective} averages" if goal.is_counter else f"the chance of {goal.objective} is"
@@ -211,6 +212,7 @@ def _kind(about: str) -> str:
 
 
 def _choices(test: Playtest) -> Iterator[Block]:
+    """Yield a verdict on each kind of choice, and a table of how often it comes and what it is worth."""
     if not test.choices:
         return
     kinds = list(test.choices.items())[:MOST_KINDS]
@@ -234,6 +236,7 @@ def _choices(test: Playtest) -> Iterator[Block]:
 
 
 def _verdict(test: Playtest, about: str) -> str:
+    """Return a sentence on whether one kind of choice matters. An error of 0 means that its cost is exact."""
     context, kind = workings(test), _kind(about)
     cost, error = test.choices[about]["cost"], test.errors["choices"][about]["cost"]
     if test.choices[about]["matters"]:
@@ -262,6 +265,7 @@ def _cost_rows(test: Playtest) -> list[Row]:
 
 
 def _options(test: Playtest) -> Iterator[Block]:
+    """Yield the options that were always or never taken, and a table of offers where options are few."""
     kinds = {about: own["options"] for about, own in list(test.choices.items())[:MOST_KINDS]}
     found = [sentence for about, options in kinds.items() for sentence in _extremes(test, about, options)]
     yield from (Text(sentence, "headline") for sentence in found)
@@ -293,9 +297,10 @@ def _extremes(test: Playtest, about: str, options: Mapping[str, Mapping[str, Any
 
 
 def _comeback(test: Playtest) -> Iterator[Block]:
+    """Yield how often the favourite at half-way loses, and what is meant by the favourite."""
     if test.comeback is None:
         return
-    context, share = workings(test), _share(test.comeback, test.errors["comeback"])
+    context, share = workings(test), estimated_percent(test.comeback, test.errors["comeback"])
     if test.wins:
         yield Text(f"The favourite at half-way does not go on to win in {share} of games.", "headline")
     else:
@@ -309,9 +314,9 @@ def _comeback(test: Playtest) -> Iterator[Block]:
 
 
 def _charts(test: Playtest) -> Charts:
+    """Return the charts of seats, skill and choices, each only if it has a bar."""
     goal, due = workings(test).goal, sum(test.wins) / (len(test.wins) or 1)
-    measure = f"mean {goal.objective}" if goal.is_counter else f"chance of {goal.objective}"
-    measure = "share of a win" if goal.seats and not goal.is_counter else measure
+    measure = f"mean {goal.objective}" if goal.is_counter else goal.chance_words
     charts = {
         "seats": ("Who wins", _seat_rows(test), "share of games; the red line is an even share", due),
         "skill": ("Skill against luck", _skill_rows(test), measure, None),
@@ -326,7 +331,7 @@ def _charts(test: Playtest) -> Charts:
 
 
 def _draw(title: str, rows: list[Row], what: str, due: float | None) -> "Drawing":
-    from ..charts.playtest import Bar, estimates
+    from ..charts.bars import Bar, estimates
 
     return estimates(title, [Bar(*row) for row in rows], what, due)
 

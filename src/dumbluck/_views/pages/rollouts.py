@@ -1,6 +1,6 @@
 """Each option's worth at a position, as found by playing on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ..._answers.playtest.rollouts import RolloutChoice, Rollouts
@@ -8,7 +8,7 @@ from ..._base.errors import cli_hint, plural
 from ..._base.result import workings
 from ..._rules.fields import written
 from ..._rules.policy import for_programs, named, names_of
-from ..page import Block, Page, Text, page_about, page_of, sheet_of, table_of
+from ..page import Block, Page, Text, choice_data, page_about, page_of, sheet_of, table_of
 from ..words import estimate
 
 HEADER = ("rolls", "earlier", "seat", "choice", "option", "value", "error", "verdict")
@@ -17,9 +17,9 @@ Cells = tuple[Any, ...]
 
 @page_of.register(Rollouts)
 def page(found: Rollouts) -> Page:
+    """Return the page of a position's options, each with its worth as estimated by playing on from it."""
     info, goal, complete = workings(found)
-    measure = f"{found.objective} from here" if goal.is_counter else f"chance of {found.objective}"
-    measure = "share of a win" if goal.seats and not goal.is_counter else measure
+    measure = f"{found.objective} from here" if goal.is_counter else goal.chance_words
     rows = [row for decision in found.decisions for row in _rows(decision)]
     columns = {name: [str(row[at] or "") for row in rows] for at, name in enumerate(HEADER[:5])}
     for name in HEADER[:4]:  # they are told once for each decision
@@ -42,9 +42,12 @@ def page(found: Rollouts) -> Page:
         )
     if not complete:
         body.append(Text("The move has more decisions than these. Make it several shorter moves.", "note"))
-    told = for_programs(option for decision in found.decisions for option in decision.options)
+    export = for_programs(option for decision in found.decisions for option in decision.options)
     data = {"objective": found.objective, "players": "bot", "games": found.games, "seed": found.seed}
-    data |= {"decisions": [_data(decision, told) for decision in found.decisions], "complete": complete}
+    data |= {
+        "decisions": [choice_data(decision, export) for decision in found.decisions],
+        "complete": complete,
+    }
     return page_about(info, body, data, sheet_of(HEADER, rows), method="simulated")
 
 
@@ -60,8 +63,3 @@ def _rows(decision: RolloutChoice) -> Iterator[Cells]:
     for option, name, value, error in options:
         verdict = "" if option is not decision.best else "best" if decision.clear else "ahead"
         yield *where, decision.seat, decision.about, name, value, error, verdict
-
-
-def _data(decision: RolloutChoice, told: Callable[[Any], Any]) -> dict[str, Any]:
-    earlier, options = (list(map(told, some)) for some in (decision.earlier, decision.options))
-    return vars(decision) | {"earlier": earlier, "options": options, "best": told(decision.best)}

@@ -22,6 +22,7 @@ GO_ROUND = "came round to an earlier state with no chance in between, and so can
 
 @page_of.register(Sample)
 def page(sample: Sample) -> Page:
+    """Return the page of a simulation, with the exact figures beside its own if they are quick to find."""
     game, run = sample.game, workings(sample)
     partial, chosen = sample.games < run.asked, sample.counters != run.simulator.counters
     summaries = {name: summary(sample[name]) for name in sample.counters} if sample.finishes else {}
@@ -66,6 +67,7 @@ def _exact(solution: Solution | None, counters: Sequence[str], seconds: float) -
 
 
 def _notes(sample: Sample, exact: dict[str, Any] | None) -> Iterator[Text]:
+    """Yield how many games were played, by whom, and how many of them did not finish."""
     run = workings(sample)
     solution = run.simulator.solution
     if sample.games < run.asked:

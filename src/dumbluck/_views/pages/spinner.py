@@ -35,6 +35,7 @@ WIDEST = 12  # faces that fit across a table
 
 @page_of.register(SpinnerTest)
 def page(test: SpinnerTest) -> Page:
+    """Return the page of a spinner's test: the verdicts, the faces, the weights to use and their effect on a game."""
     findings = {name: found for name in QUESTIONS if (found := getattr(test, name))}
     blocks: list[Block] = [Text(joined(test.notes))] if test.notes else []
     blocks += [Text(_headline(test, findings), "headline"), _tests(test, findings)]
@@ -176,6 +177,7 @@ def _p(chance: float) -> str:
 
 
 def _cautions(test: SpinnerTest, findings: dict[str, Finding]) -> Iterator[str]:
+    """Yield what the p-values mean, and what this log has too few spins to show."""
     fair, inner = max(test.expected.values()), workings(test)
     tests = len(findings) + len(test.each)
     allowed = f", allowing for there being {tests} tests" * (tests > 1)
@@ -212,6 +214,7 @@ def _groups(test: SpinnerTest, groups: Mapping[str, Sequence[int]]) -> Table:
 
 
 def _weights(test: SpinnerTest, findings: dict[str, Finding]) -> Iterator[Block]:
+    """Yield the fitted weights as they would be typed, and whether there is reason to use them."""
     varies = any(found.verdict == "found" for name, found in findings.items() if name != "bias")
     if varies or (any(map(_found, test.each.values())) and (test.dice or not _found(test.bias))):
         yield Text("No one set of weights fits all of these spins. On average, they give:")

@@ -159,6 +159,7 @@ def tells_something(outcomes: Mapping[str, float], finishes: float) -> bool:
 
 
 def _outcome_blocks(solution: Solution) -> Iterator[Block]:
+    """Yield each outcome's chance. One that is too small to trust or to hold is given as a bound."""
     solved = workings(solution)
 
     def row(name: str, chance: float) -> tuple[str, ...]:
@@ -348,6 +349,7 @@ def frame(summaries: Mapping[str, Summary]) -> dict[str, list[Any]]:
 
 @page_of.register(Distribution)
 def distribution_page(counter: Distribution) -> Page:
+    """Return the page of one counter, with the chance of each of its values."""
     figures = summary(counter)
     pmf = figures["pmf"] or {}
     cumulative = [

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
@@ -38,8 +38,21 @@ from ..._rules.sight import EVERYTHING
 from ..._rules.survey import GameInfo, info_of, winner
 from ..._rules.values import identity
 from .. import words
-from ..charts.cards import CardLayout, card_data, card_notes, card_sheet, draw_cards
-from ..page import Block, Deferred, Page, Sheet, Table, Text, envelope, page_of, sheet_of, table_of
+from ..charts.cards import CardTable, card_data, card_notes, card_sheet, draw_cards
+from ..page import (
+    Block,
+    Deferred,
+    Exporter,
+    Page,
+    Sheet,
+    Table,
+    Text,
+    choice_data,
+    envelope,
+    page_of,
+    sheet_of,
+    table_of,
+)
 from ..words import GAIN, number, worth
 from . import secrets
 from .stats import stuck_sentence
@@ -58,11 +71,10 @@ DECLINED = {
 HEADER = ("state", "rolls", "about", "best", "value", "gain", "frequency", "options")
 MISTAKES = ("seat", "policy", "state", "rolls", "about", "chosen", "best", "loss", "frequency", "cost")
 
-Told = Callable[[Any], Any]  # gives an option as JSON and CSV are to have it
-
 
 @page_of.register(StrategyResult)
 def page(strategy: StrategyResult, everything: bool = False, grid: Cards | None = None) -> Page:
+    """Return the page of best play: the choices at hand, any policy's review, what play is worth, and the cards."""
     game, study = strategy.game, workings(strategy)
     advice, cards = study.advice, grid or study.cards
     reviews = tuple(study.review(everything=True)) if everything else strategy.reviews
@@ -77,7 +89,7 @@ def page(strategy: StrategyResult, everything: bool = False, grid: Cards | None 
     blocks += [*_value_blocks(strategy, advice), *_notes(strategy)]
     if (race := workings(game).solo) and race.board:
         blocks += verdicts(race, preferred(advice.solution))
-    blocks += [block for card in cards.cards for block in CardLayout(card).blocks()]
+    blocks += [block for card in cards.cards for block in CardTable(card).blocks()]
     blocks += [Text(note, "note") for note in card_notes(game, cards)]
     if advice.is_whole and (everything or not grid):
         blocks += choice_blocks(strategy, cards, everything)
@@ -98,7 +110,7 @@ def card_picture(game: Game, cards: Cards) -> "Picture":
     from ..picture import Picture
 
     notes = [words.rules(census(game)), *card_notes(game, cards)]
-    return Picture(draw_cards(list(map(CardLayout, cards.cards))), game.name, notes)
+    return Picture(draw_cards(list(map(CardTable, cards.cards))), game.name, notes)
 
 
 def _info(strategy: StrategyResult) -> GameInfo:
@@ -107,6 +119,7 @@ def _info(strategy: StrategyResult) -> GameInfo:
 
 
 def _value_blocks(strategy: StrategyResult, advice: Objective) -> Iterator[Block]:
+    """Yield what best play is worth to each seat, beside choosing at random."""
     seat = strategy.seat
     rows, who = {"with the best choices": strategy.value}, f"seat {seat}, " if seat else ""
     if advice.to_win:
@@ -122,6 +135,7 @@ def _value_blocks(strategy: StrategyResult, advice: Objective) -> Iterator[Block
 
 
 def _notes(strategy: StrategyResult) -> Iterator[Block]:
+    """Yield what best play means in this game, and where its figures need care."""
     study = workings(strategy)
     advice = study.advice
     notes = [words.best_play(advice.game, advice.seats, refer=False)]
@@ -187,21 +201,18 @@ def _shortened(review: Review, everything: bool) -> Review:
     return replace(review, mistakes=review.mistakes[:MOST_LISTED])
 
 
-def _told(choices: Iterable[Choice], reviews: Iterable[Review], cards: Cards) -> Told:
+def _exporter(choices: Iterable[Choice], reviews: Iterable[Review], cards: Cards) -> Exporter:
     options = [option for choice in choices for option in choice.options]
     options += [option for review in reviews for one in review.mistakes for option in (one.chosen, one.best)]
     options += [option for card in cards.cards for held in card.cells.values() for option in held]
     return for_programs(options)
 
 
-def _choice_data(choice: Choice, told: Told) -> dict[str, Any]:
-    earlier, options = (list(map(told, some)) for some in (choice.earlier, choice.options))
-    return vars(choice) | {"earlier": earlier, "options": options, "best": told(choice.best)}
-
-
-def _review_data(review: Review, told: Told) -> Review:
+def _review_data(review: Review, export: Exporter) -> Review:
     mistakes = (
-        replace(one, earlier=tuple(map(told, one.earlier)), chosen=told(one.chosen), best=told(one.best))
+        replace(
+            one, earlier=tuple(map(export, one.earlier)), chosen=export(one.chosen), best=export(one.best)
+        )
         for one in review.mistakes
     )
     return replace(review, mistakes=tuple(mistakes))
@@ -214,20 +225,21 @@ def _data(
     reviews: Sequence[Review],
     everything: bool,
 ) -> dict[str, Any]:
+    """Return the strategy for JSON: its values, its cards, its decisions and any reviews of policies."""
     decisions, complete = _listed(strategy, everything)
     data = envelope(_info(strategy))
     data |= {
         key: getattr(strategy, key)
         for key in ("objective", "value", "random_value", "gain", "seat", "values")
     }
-    told = _told([*decisions, *(opening or ())], reviews, cards)
+    export = _exporter([*decisions, *(opening or ())], reviews, cards)
     if opening is not None:
-        data["here"] = [_choice_data(choice, told) for choice in opening]
+        data["here"] = [choice_data(choice, export) for choice in opening]
     if workings(strategy.game).policies:
-        data["reviews"] = [_review_data(_shortened(review, everything), told) for review in reviews]
+        data["reviews"] = [_review_data(_shortened(review, everything), export) for review in reviews]
     return data | {
-        "cards": [card_data(card, told) for card in cards.cards],
-        "decisions": [_choice_data(choice, told) for choice in decisions],
+        "cards": [card_data(card, export) for card in cards.cards],
+        "decisions": [choice_data(choice, export) for choice in decisions],
         "complete": complete,
     }
 
@@ -235,6 +247,7 @@ def _data(
 def _sheet(
     strategy: StrategyResult, grid: Cards | None, reviews: Sequence[Review], everything: bool
 ) -> Sheet:
+    """Return the strategy for CSV: the grid if one was asked for, or a policy's mistakes, or else the decisions."""
     game = strategy.game
     if grid:
         return card_sheet(grid.cards)
@@ -243,8 +256,8 @@ def _sheet(
             warn(
                 "These are only the costliest mistakes that were found. On the command line, --all looks further."
             )
-        told = _told((), reviews, Cards())
-        listed = [_review_data(_shortened(review, everything), told) for review in reviews]
+        export = _exporter((), reviews, Cards())
+        listed = [_review_data(_shortened(review, everything), export) for review in reviews]
         sheet = sheet_of(MISTAKES, (row for review in listed for row in _mistakes(game, review)))
         return sheet | _secret_columns(
             game, [(one, review.seat) for review in listed for one in review.mistakes]
@@ -256,8 +269,8 @@ def _sheet(
         warn(
             f"These are the {len(decisions):,} choices that matter most. All are in `.decisions`, or come with --all."
         )
-    told = _told(decisions, (), Cards())
-    sheet = sheet_of(HEADER, (_row(game, choice, told) for choice in decisions))
+    export = _exporter(decisions, (), Cards())
+    sheet = sheet_of(HEADER, (_row(game, choice, export) for choice in decisions))
     sheet |= {"seat": [choice.seat for choice in decisions]} if strategy.seat else {}
     return sheet | _secret_columns(game, [(choice, choice.seat) for choice in decisions])
 
@@ -280,12 +293,12 @@ def _where(game: Game, one: Choice | Mistake) -> str:
     return "" if is_blind else caption(game, one.state)
 
 
-def _row(game: Game, choice: Choice, told: Told) -> tuple[object, ...]:
+def _row(game: Game, choice: Choice, export: Exporter) -> tuple[object, ...]:
     rolls, options = (
-        " ".join(map(spelling, entries)) for entries in (choice.rolls, map(told, choice.options))
+        " ".join(map(spelling, entries)) for entries in (choice.rolls, map(export, choice.options))
     )
     figures = choice.values[place_among(choice.best, choice.options) or 0], choice.gain, choice.frequency
-    return _where(game, choice), rolls, choice.about, spelling(told(choice.best)), *figures, options
+    return _where(game, choice), rolls, choice.about, spelling(export(choice.best)), *figures, options
 
 
 def _mistakes(game: Game, review: Review) -> Iterator[tuple[object, ...]]:
@@ -463,6 +476,7 @@ def _review_blocks(advice: Objective, review: Review, everything: bool) -> Itera
 
 
 def _mistake_blocks(advice: Objective, review: Review, mistakes: Sequence[Mistake]) -> Iterator[Block]:
+    """Yield a table of a policy's mistakes, and a note on how their costs are reckoned."""
     blind, sights = [one for one in mistakes if isinstance(one, SecretMistake)], Sights(advice.game)
     some = len(mistakes) < len(review.mistakes)
     names = [names_of((one.chosen, one.best)) for one in mistakes]
