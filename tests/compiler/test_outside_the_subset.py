@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import dumbluck as dl
-from dumbluck._jit import NotCompilable, Outgrown, with_retries
+from dumbluck._jit import NotCompilable, WrongGuess, with_retries
 from dumbluck._rules.referee import RuleError
 from dumbluck._simulate.compiled import CompiledEngine
 
@@ -196,7 +196,7 @@ def test_a_rare_mistake_gives_the_usual_error(slip, problem):
 
 def test_a_state_that_rarely_changes_length_is_compiled_again():
     job = partial(play_with, lambda one, move: (1, 2, 3)[: 2 + one])
-    with pytest.raises(Outgrown, match="changes the length"):
+    with pytest.raises(WrongGuess, match="changes the length"):
         job()
     assert len(with_retries(job).ending) == 200_000
 

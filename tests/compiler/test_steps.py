@@ -9,7 +9,7 @@ import pytest
 from slow import close
 
 import dumbluck as dl
-from dumbluck._analysis.program import Program
+from dumbluck._analysis.steps import Steps
 from dumbluck._answers.solution import solve_model
 from dumbluck._answers.strategy.best_play import Lookahead, stakes_of
 from dumbluck._base.errors import Unstorable
@@ -34,7 +34,7 @@ D3, D4, FINE = dl.Die(3), dl.Die(4), dl.Die({0: 1, 1: 3**25})
 
 def in_compiled_steps(game):
     def job():
-        search = Search(game, CompiledStepsExpander(game, Program(game), Limits.of(None)), Limits.of(None))
+        search = Search(game, CompiledStepsExpander(game, Steps(game), Limits.of(None)), Limits.of(None))
         search.run()
         return search.model()
 

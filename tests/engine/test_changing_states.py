@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import dumbluck as dl
-from dumbluck._analysis.containment import Containment
+from dumbluck._analysis.purity import Containment
 from dumbluck._model.expanders.merging import MergingExpander
 from dumbluck._simulate.engine import MOVE_LIMIT
 from dumbluck._simulate.interpreted import PythonEngine

@@ -11,7 +11,7 @@ from itertools import count, islice
 import pytest
 
 import dumbluck as dl
-from dumbluck._analysis.multisets import Summaries, summary
+from dumbluck._analysis.multisets import MultisetRewriter, canonical
 from dumbluck._analysis.refusal import ReadsMore
 from dumbluck._model.expanders.merging import MergingExpander
 from dumbluck._model.expanders.replay import ReplayExpander
@@ -193,7 +193,7 @@ def chances(ways):
 def plays_alike(game):
     """Check that each history gives what it gives in the user's rule, and each result has its chance."""
     plain = list(islice(every_way(game, game.rule), 1500))
-    summaries = Summaries(game)
+    summaries = MultisetRewriter(game)
     rule, _ = summaries.rewritten(game.rule)
     if len(plain) == 1500 or not summaries.changed:
         return False
@@ -215,7 +215,7 @@ def loaded(folder, text, name="rule"):
 
 @pytest.mark.parametrize("seeds", [range(30), pytest.param(range(30, 250), marks=pytest.mark.slow)])
 def test_random_rules_give_the_same_for_each_history(seeds, tmp_path, monkeypatch):
-    monkeypatch.setattr(summary, "FEW_POOLS", 0)
+    monkeypatch.setattr(canonical, "FEW_POOLS", 0)
     changed = [plays_alike(loaded(tmp_path, random_rule(seed), f"rule{seed}")) for seed in seeds]
     assert sum(changed) > len(seeds) / 4
 
@@ -237,11 +237,11 @@ def by_rolls(choice):
 @pytest.mark.parametrize("seed", range(5))
 def test_users_see_the_same_figures_and_rolls(seed, tmp_path, monkeypatch, merges_alike, exploring_by):
     """The figures are exact fractions, and the rolls are those of `strategy`, `paths` and `play`."""
-    monkeypatch.setattr(summary, "FEW_POOLS", 0)
+    monkeypatch.setattr(canonical, "FEW_POOLS", 0)
     for attempt in count(1000 * seed):
         game = loaded(tmp_path, scored(random_rule(attempt)), f"rule{attempt}")
         results = [result for _, _, result in islice(every_way(game, game.rule), 150)]
-        if len(results) < 150 and "a mistake" not in results and Summaries.matter_to(game):
+        if len(results) < 150 and "a mistake" not in results and MultisetRewriter.matter_to(game):
             break
     merges_alike(game)
     game, merging = game.with_policy(by_rolls), partial(MergingExpander, told={})

@@ -56,7 +56,7 @@ def hoisted(arguments: ast.arguments, body: Block) -> dict[str, ast.FunctionDef]
 
 
 def may_go_stale(scope: Scope, body: Block, inner: Inner) -> bool:
-    """Whether a closure may be kept while a variable that it shares is rebound, or a hoisted function may be kept."""
+    """Return whether a hoisted function may be kept, or a closure while a variable that it shares is rebound."""
     nodes = list(walk([*body, *inner.values()]))
     parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
     for node in nodes:
@@ -72,7 +72,7 @@ def may_go_stale(scope: Scope, body: Block, inner: Inner) -> bool:
 
 
 def _is_used_up(scope: Scope, node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
-    """Whether a closure is of no more use once the expression or the loop that it is written in is done."""
+    """Return whether a closure is of no more use once the expression or the loop that it is written in is done."""
     parent = parents.get(node)
     is_key = isinstance(parent, ast.keyword) and parent.arg == "key"
     match parents[parent] if parent and is_key else parent:

@@ -26,7 +26,7 @@ WIDTH = 150
 Rolls = list[Any] | tuple[Any, ...]
 
 
-class Row(NamedTuple):
+class EdgeRow(NamedTuple):
     """A node's edges: each a target, its packed counts, its weight out of `total`, and an example of its rolls."""
 
     edges: Sequence[Sequence[Any]]
@@ -92,7 +92,7 @@ class Mass:
 Summary = dict[Any, Mass]  # by exit
 
 
-def collapse(order: Sequence[N], rows: Mapping[N, Row], summaries: dict[N, Summary]) -> None:
+def collapse(order: Sequence[N], rows: Mapping[N, EdgeRow], summaries: dict[N, Summary]) -> None:
     """Put into `summaries` that of the first node, and of any others that are found on the way.
 
     `order` has every node but the exits, each before those that it leads to. Each has a row or a summary already.
@@ -133,8 +133,8 @@ def _convolve(first: Mass, then: Summary, into: Summary) -> Summary:
     return into
 
 
-def as_row(summary: Summary) -> Row:
-    """Return a summary as one Row, in lowest terms."""
+def as_row(summary: Summary) -> EdgeRow:
+    """Return a summary as one EdgeRow, in lowest terms."""
     total = math.lcm(*(mass.total for mass in summary.values()))
     edges = [
         (target, counts, weight * (total // mass.total), mass.rolls[counts])
@@ -143,7 +143,7 @@ def as_row(summary: Summary) -> Row:
     ]
     if (common := math.gcd(total, *(weight for _, _, weight, _ in edges))) > 1:
         edges = [(target, counts, weight // common, rolls) for target, counts, weight, rolls in edges]
-    return Row(edges, total // common)
+    return EdgeRow(edges, total // common)
 
 
 def history_of(examples: Iterable[Rolls]) -> list[Any]:

@@ -28,7 +28,7 @@ def plus(total: Any, term: Any) -> Any:
     return total + term
 
 
-def rival(pick: Callable[..., Any], key: Any, best: tuple[Any, ...], term: Any) -> Any:
+def best_so_far(pick: Callable[..., Any], key: Any, best: tuple[Any, ...], term: Any) -> Any:
     """Take one more term into a `max` or `min`. The best so far is (its key, itself), or () at first."""
     entry = term if key is None else key(term), term
     return pick(best, entry, key=itemgetter(0)) if best else entry

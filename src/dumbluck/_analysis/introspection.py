@@ -36,7 +36,7 @@ def home(value: object) -> str:
 
 
 def is_library(value: Any) -> bool:
-    """Whether a function or a class is one of Python's or ours that is known to be pure."""
+    """Return whether a function or a class is one of Python's or ours that is known to be pure."""
     if value is Die or value is Deck or value is Move or value is GameError:
         return True
     if isinstance(value, FunctionType) and is_users(value.__code__.co_filename):
@@ -89,7 +89,7 @@ def is_cached(function: object) -> bool:
 
 
 def cached_results(function: Any) -> list[object]:
-    """What a `functools` cache holds now. Only the garbage collector shows that, among the cache's own parts."""
+    """Return what a `functools` cache holds now. Only the garbage collector shows that, among the cache's own parts."""
     own = function.__wrapped__, vars(function)
     parts = [
         part
@@ -107,13 +107,13 @@ def _is_index(part: object) -> bool:
 
 @lru_cache(maxsize=256)
 def cached_properties(kind: type) -> tuple[str, ...]:
-    """The attributes that an object of this class gains when they are first read, even if it is frozen."""
+    """Return the attributes that an object of this class gains when they are first read, even if it is frozen."""
     members = {name: member for base in reversed(kind.__mro__) for name, member in vars(base).items()}
     return tuple(name for name, member in members.items() if isinstance(member, cached_property))
 
 
 def contents(value: Any) -> Iterator[object]:
-    """The items and attributes of a tuple, a frozenset or an object of the user's."""
+    """Yield the items and attributes of a tuple, a frozenset or an object of the user's."""
     if isinstance(value, tuple | frozenset):
         yield from value
     yield from getattr(value, "__dict__", {}).values()
@@ -135,7 +135,7 @@ def attribute(holder: object, name: str) -> object:
 
 
 def is_made_for(kind: type, name: str, member: Any) -> bool:
-    """Whether Python, NamedTuple, dataclass or Enum put this in a class."""
+    """Return whether Python, NamedTuple, dataclass or Enum put this in a class."""
     function = getattr(member, "__func__", member)
     if isinstance(function, FunctionType):
         code = inspect.unwrap(function).__code__ if name == "__repr__" else function.__code__

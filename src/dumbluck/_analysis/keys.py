@@ -37,14 +37,14 @@ _CHANGEABLE = {set, Rest, *_COPYING, *_ITERATORS}
 
 # By id, what can change or holds such a thing. Each has a number; itself, so that the id stays its own; and whether a
 # shallow copy of it will do.
-Met = dict[int, tuple[int, object, bool]]
+Mutables = dict[int, tuple[int, object, bool]]
 
 
 class NoKey(Exception):
     """There is no telling what this value holds, or no way to copy it."""
 
 
-class Token:
+class SelfKeyed:
     """A value of ours that is its own key."""
 
     __slots__ = ()
@@ -64,7 +64,7 @@ class Keys:
         self.clear()
 
     def clear(self) -> None:
-        self.met: Met = {}
+        self.met: Mutables = {}
         self._meetings = 0
         self.aliased = self.has_move = self.has_rest = False
 
@@ -77,7 +77,7 @@ class Keys:
     def of(self, value: Any) -> Hashable:
         """Return a value's key. Raises NoKey if it may hold something that cannot be seen."""
         kind: Any = type(value)
-        if kind is int or kind is str or isinstance(value, Token):
+        if kind is int or kind is str or isinstance(value, SelfKeyed):
             return value  # type: ignore[no-any-return]
         if kind in self._tuples:
             return self._holder(value, value)
@@ -112,7 +112,7 @@ class Keys:
         return key
 
     def _changeable(self, value: Any) -> Hashable:
-        """Two names for one list are not two equal lists, so a second meeting gives only the place of the first."""
+        """Return the key of a mutable value, or only the place of its first meeting if this is an alias."""
         self._meetings += 1
         first = len(self.met), value, False
         if (met := self.met.setdefault(id(value), first)) is not first:
@@ -124,6 +124,7 @@ class Keys:
         return key
 
     def _contents(self, value: Any) -> Hashable:
+        """Return the key of what a list, a table, an iterator or a mutable object holds now."""
         kind: Any = type(value)
         if kind is list or (kind is set and list(set(iter(value))) == list(value)):
             return kind, *self.of_each(value)
@@ -162,6 +163,7 @@ class Keys:
         return Die, sides.throws.weights, Keys(self._proof).of_fixed(value.faces)
 
     def _other(self, value: Any) -> Hashable:
+        """Return the key of a value of a rarer kind: an Enum, a number, a method or an object of the user's."""
         kind: Any = type(value)
         proof = self._proof
         if isinstance(value, Enum | type):
@@ -211,7 +213,7 @@ class Copier:
 
     __slots__ = ("_made", "_mutable")
 
-    def __init__(self, mutable: Met) -> None:
+    def __init__(self, mutable: Mutables) -> None:
         self._mutable = mutable
         self._made: dict[int, Any] = {}
 
@@ -262,6 +264,7 @@ class Copier:
         return made
 
     def _object(self, value: Any) -> Any:
+        """Return a copy of a tuple or of an object of the user's, made without running its constructor."""
         kind: Any = type(value)
         if isinstance(value, tuple | frozenset):
             base: Any = tuple if isinstance(value, tuple) else frozenset

@@ -28,6 +28,8 @@ class Exits(NamedTuple):
 
 
 class Liveness:
+    """The names that are live `before` and `after` each statement of a block, and `at_start`."""
+
     def __init__(self, body: Block, inner: Inner, at_end: Names = NONE) -> None:
         self.before: dict[ast.stmt, Names] = {}
         self.after: dict[ast.stmt, Names] = {}
@@ -45,6 +47,7 @@ class Liveness:
         return live
 
     def _before(self, node: ast.stmt, live: Names, exits: Exits) -> Names:
+        """Return what is live before one statement, given what is live after it: the transfer function."""
         match node:
             case ast.Assign(targets, value):
                 return live.difference(*map(_surely_assigned, targets)) | self._reads(value, *targets)
@@ -73,6 +76,7 @@ class Liveness:
         return self._reads(case.pattern) | matched.difference(assigned([case.pattern]))
 
     def _loop(self, node: ast.While | ast.For, live: Names, exits: Exits) -> Names:
+        """Return what is live at the top of a loop, by going round until that stops growing."""
         test, target = (node.test, None) if isinstance(node, ast.While) else (node.iter, node.target)
         top = self._reads(test, target)
         if node.orelse or not is_endless(node):

@@ -24,15 +24,13 @@ _EAGER: dict[object, set[str]] = {sum: {"start"}, sorted: {"key", "reverse"}}
 _EAGER |= {pick: {"key", "default"} for pick in (max, min)}
 _EAGER |= {kind: set() for kind in (all, any, list, tuple, set, frozenset, Counter)}
 _HARMLESS = (abs, int, len, max, min, repr, round, sorted, str, sum)
-_METHODS = WAITS | {
-    "end",
-    *dir(dict),
-    *dir(list),
-    *dir(set),
-}  # which are the same whenever they are looked up
+# The methods that are the same whenever they are looked up.
+_METHODS = WAITS | {"end", *dir(dict), *dir(list), *dir(set)}
 
 
 class Normalizer:
+    """The pass that puts one function's statements into normal form."""
+
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
 
@@ -46,6 +44,7 @@ class Normalizer:
         return out
 
     def _statement(self, node: ast.stmt, out: Block) -> None:
+        """Add a statement to `out` in normal form, after the Sites that its expressions need."""
         match node:
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(), "say")) as words) if self._only_speaks(words):
                 node = ast.Pass()
@@ -75,7 +74,7 @@ class Normalizer:
         return out.append(node)
 
     def _only_speaks(self, words: ast.Call) -> bool:
-        """Whether a call of `say` is the move's, and working out its words changes nothing."""
+        """Return whether a call of `say` is the move's, and working out its words changes nothing."""
         sources = self.scope.sources
         changing = ast.NamedExpr | (ast.Subscript if sources.proof.has_met(defaultdict) else ast.NamedExpr)
         parts = list(walk([*words.args, *words.keywords]))
@@ -130,7 +129,7 @@ class Normalizer:
         return ast.While(test, at(loop, head) + loop.body, loop.orelse)
 
     def _is_kept(self, items: ast.Name, loop: ast.For) -> bool:
-        """Whether a variable holds the same thing all through a loop over it, and seems to be read again."""
+        """Return whether a variable holds the same thing all through a loop over it, and seems to be read again."""
         name, place = items.id, (loop.lineno, loop.col_offset)
         uses = (node for node in ast.walk(self.scope.tree) if isinstance(node, ast.Name) and node.id == name)
         later = [use for use in uses if (use.lineno, use.col_offset) > place]
@@ -138,7 +137,7 @@ class Normalizer:
         return len(later) > 1 and name not in rebound and self.scope.constant(items) is None
 
     def _stays(self, items: ast.expr) -> bool:
-        """Whether nothing can change what a loop goes through: it is newly made, or one of the rule's constants."""
+        """Return whether what a loop goes through cannot change, since it is newly made or a constant."""
         match items:
             case ast.Call(ast.Attribute(table, "items" | "keys" | "values"), []):
                 return type(self.scope.constant(table)) is dict
@@ -175,7 +174,7 @@ class Normalizer:
         return not isinstance(node, SCOPES) and any(map(self._waits, ast.iter_child_nodes(node)))
 
     def _is_loop(self, node: ast.AST, kind: type[Comprehension] = ast.ListComp) -> bool:
-        """Whether it is a comprehension that may wait as it goes, and can be written out as a loop."""
+        """Return whether it is a comprehension that may wait as it goes, and can be written out as a loop."""
         if not isinstance(node, kind):
             return False
         parts = _repeated(node)
@@ -265,7 +264,7 @@ class Normalizer:
         ]
 
     def _narrows(self, operand: ast.expr) -> bool:
-        """Whether a wait's operand, such as `min(3, armies)`, may well have fewer values than what it is made from."""
+        """Return whether a wait's operand, such as `min(3, armies)`, may have fewer values than its inputs."""
         if isinstance(operand, ast.Call) and self._is(operand.func, len, max, min):
             return True
         return not isinstance(operand, ast.GeneratorExp) and self._waits(operand)
@@ -281,6 +280,7 @@ class Normalizer:
         return node if fixed else self._named(node, out)
 
     def _called(self, node: ast.Call, out: Block) -> ast.expr:
+        """Return a call with its operands lowered. One that may wait becomes a Site, and this gives its result."""
         if any(keyword.arg is None for keyword in node.keywords) or _unpacks_late(node):
             return node
         function, given, waits = node.func, len(node.args), self.scope.may_wait(node.func)
@@ -299,7 +299,7 @@ class Normalizer:
         return load(result)
 
     def _is_method(self, name: str) -> bool:
-        """Whether it is enough to hold the object that has this attribute. A bound method is no plain data."""
+        """Return whether it is enough to hold the object that has this attribute. A bound method is no plain data."""
         sources = self.scope.sources
         return name in _METHODS and name not in sources.proof.assigned and name not in sources.methods
 
@@ -319,9 +319,9 @@ class Normalizer:
             return self._fold(terms, start, partial(call, self.scope.intrinsic(intrinsics.plus)), out)
         if function is max or function is min:
             key = next((word.value for word in node.keywords if word.arg == "key"), ast.Constant(None))
-            rival = partial(call, self.scope.intrinsic(intrinsics.rival), node.func, key)
+            step = partial(call, self.scope.intrinsic(intrinsics.best_so_far), node.func, key)
             winner = ast.Subscript(
-                self._fold(terms, tuple_of(), rival, out), ast.Slice(ast.Constant(1)), ast.Load()
+                self._fold(terms, tuple_of(), step, out), ast.Slice(ast.Constant(1)), ast.Load()
             )
             return ast.Call(node.func, [winner], [word for word in node.keywords if word.arg != "key"])
         if function is any or function is all:
@@ -379,7 +379,7 @@ class Normalizer:
 
 
 def _is_absorbed(node: ast.stmt, last: ast.stmt) -> bool:
-    """Whether a statement only names or drops the result of the Site before it. If so, the Site now does that."""
+    """Return whether a statement only names or drops the last Site's result. If so, the Site now does that."""
     match node:
         case ast.Expr(ast.Name(name)):
             return isinstance(last, Site) and last.result == name
@@ -402,5 +402,5 @@ def _adding(name: ast.Name, amount: int) -> ast.stmt:
 
 
 def _unpacks_late(node: ast.Call) -> bool:
-    """Whether it is like `f(*items, key=items.pop())`, where Python unpacks only after it has read the keywords."""
+    """Return whether a call is like `f(*items, key=items.pop())`, which Python unpacks after the keywords."""
     return len(node.args) == 1 and isinstance(node.args[0], ast.Starred) and has(node.keywords, ast.Call)

@@ -22,6 +22,8 @@ class Fields(NamedTuple):
 
 
 class Region(NamedTuple):
+    """A run of statements that is to become a helper, with the names that go in and come out."""
+
     statements: Block
     inputs: list[str]
     fields: list[str]  # of the holder, which is then not among the inputs
@@ -30,6 +32,8 @@ class Region(NamedTuple):
 
 
 class Outliner:
+    """The search for regions in one function, guided by its liveness."""
+
     def __init__(self, scope: Scope, body: Block, inner: Inner, variables: Names, fields: Fields) -> None:
         self.scope, self.inner, self.variables, self.fields = scope, inner, variables, fields
         self.liveness = Liveness(body, inner)
@@ -76,7 +80,7 @@ class Outliner:
         return Region(run, sorted(inputs), fields, sorted(outputs - sums), sorted(sums))
 
     def _is_sum(self, name: str, family: list[ast.stmt], run: Block) -> bool:
-        """Whether every mention of a variable adds to it, or takes from it."""
+        """Return whether every mention of a variable adds to it, or takes from it."""
         adding = {
             part
             for node in own_nodes(run)
@@ -109,7 +113,7 @@ class Outliner:
         return sorted({fields[use] for use in uses}) if all(use in fields for use in uses) else []
 
     def _pays(self, region: Region) -> bool:
-        """Whether it is likely to have fewer exits than paths, or enough within it to be worth sharing."""
+        """Return whether it is likely to have fewer exits than paths, or enough within it to be worth sharing."""
         first, *later = (node for node in walk(region.statements) if isinstance(node, Site))
         wait = first.value.func.attr if self.scope.is_wait(first.value.func) else None  # type: ignore[attr-defined]
         if any(isinstance(node, ast.While) and has([node], Site) for node in walk(region.statements)):

@@ -20,9 +20,20 @@ from types import BuiltinFunctionType, FunctionType, GenericAlias, ModuleType, U
 from typing import Any
 
 from .._base.result import FrozenDict
+from .._rules.game import Game, functions_of
 from .._rules.nesting import Lookup, is_counter, uneven
-from .._rules.source import Definition, Place, codes_in, definition, global_value, is_of_a_rule, is_users
+from .._rules.source import (
+    Definition,
+    SourceLine,
+    cells_of,
+    codes_in,
+    definition,
+    global_value,
+    is_of_a_rule,
+    is_users,
+)
 from .._rules.state import fixed_parts, is_state
+from .._rules.values import is_hashable
 from .introspection import (
     ATOMS,
     HOLDERS,
@@ -56,7 +67,7 @@ class Proof:
     minds_identity = True  # whether the code must not tell equal objects apart by `is`
 
     def __init__(self, in_place: bool = False) -> None:
-        """With `in_place`, code may also assign to the fields of plain dataclasses that it is given or makes."""
+        """Begin a proof. With `in_place`, code may assign to the fields of dataclasses that it is given or makes."""
         self.in_place, self.assigned = in_place, set[str]()  # the attributes that it does assign to
         self._verdicts: dict[int, tuple[object, bool]] = {}  # the value is kept so that its id stays its own
         self.functions: set[FunctionType] = set()  # the user's, as met
@@ -65,10 +76,10 @@ class Proof:
         self.following: set[tuple[FunctionType, str, int]] = set()  # variables, each with a table's id
         self.tables: dict[int, object] = {}  # by id, the lists and dicts from outside that variables may hold
         self.failed = False
-        self.impure_at: Place | None = None  # the first line that could not be vouched for
+        self.impure_at: SourceLine | None = None  # the first line that could not be vouched for
 
     def holds(self, roots: Iterable[object]) -> bool:
-        """Whether these functions and values, and all that they can reach, are fixed.
+        """Return whether these functions and values, and all that they can reach, are fixed.
 
         It speaks for this code only: other code that runs in between must be known not to change what this reads.
         """
@@ -80,7 +91,7 @@ class Proof:
             return False
 
     def _assigns_within(self) -> bool:
-        """Whether all that is assigned to is some dataclass's field, which nothing that was taken for fixed has."""
+        """Return whether only dataclasses' fields are assigned to, and nothing that was taken for fixed has one."""
         met = [value for value, fixed in self._verdicts.values() if fixed and self.assigned]
         kinds: list[Any] = [one for one in met if isinstance(one, type) and dataclasses.is_dataclass(one)]
         fields = {field.name for kind in kinds for field in dataclasses.fields(kind)}
@@ -88,7 +99,7 @@ class Proof:
         return self.assigned <= fields and not any(map(self.may_change, others))
 
     def may_change(self, value: Any) -> bool:
-        """Whether an object or a class of the user's has, or may gain, an attribute that the code assigns to."""
+        """Return whether an object or a class of the user's has, or may gain, an attribute that the code assigns to."""
         kind: Any = value if isinstance(value, type) else type(value)
         if not self.assigned or not self.is_plain(kind) or issubclass(kind, tuple | Enum):
             return False
@@ -99,7 +110,7 @@ class Proof:
         return any(inspect.getattr_static(value, name, MISSING) is not MISSING for name in self.assigned)
 
     def fixed(self, value: Any) -> bool:
-        """Whether a value is fixed. One that leads back to itself is assumed to be, until shown otherwise."""
+        """Return whether a value is fixed. One that leads back to itself is assumed to be, until shown otherwise."""
         if type(value) in ATOMS:
             return True
         if id(value) not in self._verdicts:
@@ -111,6 +122,7 @@ class Proof:
         return self._verdicts[id(value)][1]
 
     def _judge(self, value: Any) -> bool:
+        """Return whether a value that has no verdict yet is fixed, by judging its code or its parts."""
         kind: Any = type(value)
         if isinstance(value, type):
             return self._class(value)
@@ -138,18 +150,19 @@ class Proof:
         return all(map(self.fixed, contents(value)))
 
     def shared_results(self, function: object) -> list[object]:
-        """The values that calling this may hand to one caller after another, as far as this proof looks."""
+        """Return the values that calling this may hand to one caller after another, as far as this proof looks."""
         return []
 
     def has_met(self, value: object) -> bool:
-        """Whether this very object is one of the fixed things that the code can reach."""
+        """Return whether this very object is one of the fixed things that the code can reach."""
         return self._verdicts.get(id(value), (None, False))[1]
 
     def is_plain(self, kind: type) -> bool:
-        """Whether this is a class of the user's whose objects are no more than their `contents`."""
+        """Return whether this is a class of the user's whose objects are no more than their `contents`."""
         return self.has_met(kind) and HOLDERS.issuperset(library_bases(kind))
 
     def _class(self, kind: Any) -> bool:
+        """Return whether a class is a pure library's, or has only fixed methods, defaults and bases."""
         if is_library(kind):
             return True
         members = [member for name, member in vars(kind).items() if not is_made_for(kind, name, member)]
@@ -170,11 +183,11 @@ class Proof:
         return bool(
             tree
             and all(map(self.fixed, (*defaults, *vars(function).values())))
-            and _Reading(self, function, tree).is_pure()
+            and _EscapeAnalysis(self, function, tree).is_pure()
         )
 
 
-class Hindsight(Proof):
+class CacheProof(Proof):
     """A proof for code that has been run: the lists and the like that its caches now hold must only be read."""
 
     def shared_results(self, function: object) -> list[object]:
@@ -184,7 +197,7 @@ class Hindsight(Proof):
         return super()._judge(value) and all(map(self.fixed, self.shared_results(value)))
 
 
-class _Reading:
+class _EscapeAnalysis:
     """One function's source, with the values of the names that it fetches from outside."""
 
     def __init__(self, proof: Proof, function: FunctionType, tree: Definition) -> None:
@@ -200,7 +213,7 @@ class _Reading:
         return not doubtful
 
     def _allowed(self, node: ast.AST) -> bool:
-        """Whether one node of the syntax tree keeps the function pure."""
+        """Return whether one node of the syntax tree keeps the function pure."""
         code = self.function.__code__
         match node:
             case ast.Name(name, ast.Load()) if name in self.outside:
@@ -230,7 +243,7 @@ class _Reading:
         )
 
     def _is_local(self, node: ast.expr) -> bool:
-        """Whether an expression is one of the function's own variables or a call's result, or leads down from one."""
+        """Return whether an expression is a local variable or a call's result, or leads down from one."""
         if isinstance(node, ast.Call):
             return self._constant(node.func) is not type
         if isinstance(node, ast.Attribute | ast.Subscript):
@@ -246,7 +259,7 @@ class _Reading:
         return isinstance(node, ast.Name) and node.id == name and not rebound
 
     def _is_unique(self, node: ast.expr) -> bool:
-        """Whether `is` can mean only what `==` and the type mean."""
+        """Return whether `is` can mean only what `==` and the type mean."""
         value = self._constant(node)
         return value is None or isinstance(value, bool | Enum | type)
 
@@ -268,7 +281,7 @@ class _Reading:
         }
 
     def _only_read(self, node: ast.expr, value: Any) -> bool:
-        """Whether the value of this expression is fixed, or else is used in a way that cannot let it be changed."""
+        """Return whether an expression's value is fixed, or is used in a way that cannot let it be changed."""
         if self.proof.fixed(value):
             return True
         parent = self.parents.get(node)
@@ -289,7 +302,7 @@ class _Reading:
         return held is not MISSING and self._only_read(parent, held)
 
     def _read_further_on(self, node: ast.expr, table: object) -> bool:
-        """Whether a table is given to a variable, or to a helper's parameter, that is only read wherever it appears."""
+        """Return whether a table goes to a variable or a parameter that is only read wherever it appears."""
         parent = self.parents.get(node)
         match self.parents[parent] if isinstance(parent, ast.keyword) else parent:
             case ast.IfExp() as either:
@@ -299,7 +312,7 @@ class _Reading:
             case ast.Call(callee) as call if type(helper := self._constant(callee)) is FunctionType:
                 is_known = self.proof.fixed(helper) and helper in self.proof.functions
                 if (tree := is_known and definition(helper)) and (given := _parameter(tree, call, node)):
-                    return _Reading(self.proof, helper, tree).name_is_read(given, table)
+                    return _EscapeAnalysis(self.proof, helper, tree).name_is_read(given, table)
             case ast.Call(ast.Name(name)) as call if inner := self._inner_function(name):
                 return bool((given := _parameter(inner, call, node)) and self.name_is_read(given, table))
         return False
@@ -312,7 +325,7 @@ class _Reading:
         return None
 
     def name_is_read(self, name: str, table: object) -> bool:
-        """Whether a variable that may hold a table only reads it. One that is being checked is assumed to."""
+        """Return whether a variable that may hold a table only reads it. One that is being checked is assumed to."""
         if (key := (self.function, name, id(table))) in self.proof.following:
             return True
         self.proof.following.add(key)
@@ -322,7 +335,7 @@ class _Reading:
         return verdict
 
     def _result_read(self, call: ast.expr, result: object) -> bool:
-        """Whether a call's or a lookup's result is only read: on the spot, or wherever the name given to it appears."""
+        """Return whether a call's or a lookup's result is only read: on the spot, or under the name it is given."""
         match self.parents.get(call):
             case ast.Assign([ast.Name(name)]) | ast.NamedExpr(ast.Name(name)) as naming:
                 handed_on = [naming] if isinstance(naming, ast.NamedExpr) else []
@@ -341,7 +354,7 @@ class _Reading:
         return uses
 
     def _container_read(self, node: ast.expr, container: Any) -> bool:
-        """Whether a mutable container is used here in a way that neither changes it nor lets it escape."""
+        """Return whether a mutable container is used here in a way that neither changes it nor lets it escape."""
         parent = self.parents.get(node)
         items = container.values() if isinstance(container, dict) else container
         if isinstance(container, dict) and not all(map(self.proof.fixed, container)):
@@ -367,7 +380,7 @@ class _Reading:
         return (method in _READING or self._is_copied(node, parent)) and all(map(self.proof.fixed, items))
 
     def _loop_reads(self, node: Any, method: str, container: Any) -> bool:
-        """Whether this is a loop over a container, or a test for a key, that only reads the items that it comes to."""
+        """Return whether this is a test for a key, or a loop over a container that only reads its items."""
         parent, is_table = self.parents.get(node), isinstance(container, dict)
         looping = isinstance(parent, ast.For | ast.comprehension) and parent.iter is node
         if is_table and method in ("", "keys"):
@@ -379,7 +392,7 @@ class _Reading:
         return False
 
     def _is_copied(self, node: ast.expr, parent: ast.AST | None) -> bool:
-        """Whether all that goes on from here is a container's items."""
+        """Return whether all that goes on from here is a container's items."""
         match parent:
             case (
                 ast.Compare() | ast.BinOp() | ast.UnaryOp() | ast.Starred() | ast.For() | ast.comprehension()
@@ -428,8 +441,40 @@ def _outside(function: FunctionType) -> Iterator[tuple[str, object]]:
             yield name, builtins.print if name == "print" and home(value) == "dumbluck" else value
         except Exception:
             yield name, MISSING
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+    for name, cell in cells_of(function).items():
         try:
             yield name, cell.cell_contents
         except ValueError:
             yield name, MISSING
+
+
+class Containment(Proof):
+    """The proof that nothing which can change gets into a game's state from outside. `proven` is its verdict.
+
+    One copy of the state then serves a whole game. It has less to show than purity: the code may use `is`, and NumPy,
+    so long as every list, dict or object that it reaches from outside is only read.
+    """
+
+    minds_identity = False
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(in_place=True)
+        self.proven = self.holds([*functions_of(game), *fixed_parts(game.start)])
+
+    def _judge(self, value: Any) -> bool:
+        return _is_numeric(value) or super()._judge(value)
+
+    def caches_hold(self) -> bool:
+        """Return whether all that the rule's caches have handed out so far is unchanging. If not, they are emptied."""
+        if all(is_hashable(tuple(cached_results(function))) for function in self.caches):
+            return True
+        for function in self.caches:
+            function.cache_clear()
+        return False
+
+
+def _is_numeric(value: Any) -> bool:
+    """Return whether it is one of NumPy's functions, or an array of numbers, which no state can hold."""
+    if callable(value):
+        return "numpy" in (home(value), home(type(value)))
+    return home(type(value)) == "numpy" and hasattr(value, "dtype") and not value.dtype.hasobject

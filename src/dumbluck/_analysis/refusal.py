@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 # By the labels of the frames at a situation, what a policy may yet read from there on: "state" or "rolls". That becomes
 # part of the situation's key. A call whose own label is here is never taken as a region.
-Told = dict[Hashable, frozenset[str]]
+PolicyReads = dict[Hashable, frozenset[str]]
 
 
 class Unmergeable(BaseException):
@@ -12,4 +12,4 @@ class Unmergeable(BaseException):
 
 
 class ReadsMore(Unmergeable):
-    """An earlier merge hides something that is needed. That is now in `Told`, so exploring can begin again."""
+    """An earlier merge hides something that is needed. That is now in `PolicyReads`, so exploring can begin again."""

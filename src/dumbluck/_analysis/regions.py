@@ -1,7 +1,7 @@
 """The edges from each Node, with every region that has no choice in it collapsed into a die.
 
 A region's Nodes are played once, whoever calls it: these are the procedure summaries of a recursive Markov chain. One
-that chooses, loops or has too many results stays a graph, whose Rows are kept for all its callers.
+that chooses, loops or has too many results stays a graph, whose EdgeRows are kept for all its callers.
 
 The long methods are generators, which yield now and then so that a search can watch their progress.
 """
@@ -18,9 +18,9 @@ from .._base.errors import GameError
 from .._rules.move import State
 from .._rules.policy import Decision
 from .._rules.referee import MOST_ROLLS
-from .collapse import Packing, Rolls, Row, Summary, TooVaried, as_row, collapse
-from .places import Frame, Place
-from .stepper import Call, Exit, Failure, Halt, Loan, Node, Replay, Stepper, Tally
+from .collapse import EdgeRow, Packing, Rolls, Summary, TooVaried, as_row, collapse
+from .continuations import Continuation, Frame
+from .stepper import BorrowingCall, Exit, Failure, Halt, Node, RegionCall, Replay, Stepper, SumProxy
 
 T = TypeVar("T")
 Work = Generator[None, None, T]
@@ -35,7 +35,7 @@ FEW_COUNTS = 200
 FEW_PASSES, PASSES_PER_BRANCH = 50_000, 8
 
 
-class Thrown(NamedTuple):
+class RegionDie(NamedTuple):
     """A collapsed region. Each face is its Exit, what it adds to each sum, its counts, its weight and its rolls."""
 
     faces: list[tuple[Node, Frame, int, int, Rolls]]
@@ -43,12 +43,12 @@ class Thrown(NamedTuple):
 
 
 @dataclass
-class Expense:
+class CollapseCost:
     """What collapsing one region has cost. Entries whose graphs overlap are each gone through in full."""
 
     branches: int = 0
     passes: float = 0
-    lends: bool = True  # whether every Loan to it has been collapsed so far
+    lends: bool = True  # whether every BorrowingCall to it has been collapsed so far
     holders: set[Node] = field(default_factory=set)  # uncollapsed, each would have its own copy of the graph
 
     @property
@@ -57,34 +57,40 @@ class Expense:
 
 
 class Regions:
+    """The EdgeRows of one game's Nodes, each worked out when it is first wanted, and the dice of its regions."""
+
     def __init__(self, stepper: Stepper, number: Callable[[Any], int], most: int) -> None:
-        """`number` gives that of a state or an Ending, which is its target in a Row. `most` is the limit on Nodes."""
+        """`number` gives that of a state or an Ending, which is its target in an edge. `most` limits the Nodes."""
         self._stepper, self._number, self._most = stepper, number, min(most, MOST_NODES)
         self.packing = Packing()
         self.branches = self.widest = self._depth = 0
-        self._rows: dict[Node | Call, Row] = {}
-        self._summaries: dict[Node | Call, Summary] = {}
-        self._dice: dict[Node | Call, Thrown | None] = {}  # None for any Node that leads to an obstacle
+        self._rows: dict[Node | RegionCall, EdgeRow] = {}
+        self._summaries: dict[Node | RegionCall, Summary] = {}
+        self._dice: dict[
+            Node | RegionCall, RegionDie | None
+        ] = {}  # None for any Node that leads to an obstacle
         self._resumed = defaultdict[Node, dict[Frame, list[Way]]](dict)  # by what is held, and by the result
         self._split = cache(self._parts)
-        self._expenses = defaultdict[Place, Expense](Expense)
+        self._expenses = defaultdict[Continuation, CollapseCost](CollapseCost)
 
-    def row(self, node: Node | Call, state: State, history: list[Any] | None = None) -> Work[Row | None]:
-        """Return the edges from a Node, or None from a Call that is not collapsed. Raises the step's Halt, if any."""
+    def row(
+        self, node: Node | RegionCall, state: State, history: list[Any] | None = None
+    ) -> Work[EdgeRow | None]:
+        """Return the edges from a Node, or None from a RegionCall that is not collapsed. It may raise a Halt."""
         if row := self._rows.get(node):
             return row
-        if isinstance(node, Call):
+        if isinstance(node, RegionCall):
             row = yield from self._across(node.held, node.entry, state)
-        elif type(node) is Loan and (expense := self._expenses[node.frames[-1][0]]).lends:
+        elif type(node) is BorrowingCall and (expense := self._expenses[node.frames[-1][0]]).lends:
             row = yield from self._across(*self._stepper.lent(node), state)
             expense.lends = bool(row)
         if not row and isinstance(node, Node):
             row = yield from self._gathered(self._played(node, state, history))
-        if row and not (node.held if isinstance(node, Call) else node).root:
+        if row and not (node.held if isinstance(node, RegionCall) else node).root:
             self._rows[node] = row
         return row
 
-    def _across(self, held: Node, entry: Node, state: State) -> Work[Row | None]:
+    def _across(self, held: Node, entry: Node, state: State) -> Work[EdgeRow | None]:
         """Return the edges that lead through a region and the step after it, or None if it is not collapsed."""
         (entry, before), expense = self._stepper.tallying(entry), self._expenses[entry.frames[-1][0]]
         again = held in expense.holders
@@ -104,7 +110,7 @@ class Regions:
     def _played(self, node: Node, state: State, history: list[Any] | None = None) -> Iterator[Way]:
         stepper, pack = self._stepper, self.packing.pack
         for after in stepper.branches(node, state, history):
-            if not isinstance(after, Node | Call):
+            if not isinstance(after, Node | RegionCall):
                 try:
                     after = self._number(after)
                 except GameError as error:  # it is not a state
@@ -112,11 +118,11 @@ class Regions:
             counts = pack(stepper.record.counts) if stepper.record.counts else 0
             yield after, counts, stepper.weight, stepper.total, stepper.rolled, stepper.decision
 
-    def _thrown(self, held: Node, die: Thrown, before: Frame, state: State, again: bool) -> Iterator[Way]:
+    def _thrown(self, held: Node, die: RegionDie, before: Frame, state: State, again: bool) -> Iterator[Way]:
         """Yield the branches after each face of a die. They are kept if the same frames have made a call before."""
         stepper, (faces, total) = self._stepper, die
         known = self._resumed[held] if again else {}
-        plain = Tally not in map(type, before)
+        plain = SumProxy not in map(type, before)
         for result, added, counts, weight, rolls in faces:
             key = (result, *map(add, before, added)) if plain else (result, before, added)
             ways = known.get(key) or self._played(stepper.resumed(held, result, before, added), state)
@@ -135,8 +141,8 @@ class Regions:
             except Failure as failure:
                 raise Failure(failure.error, (rolls, failure.rolls)) from None
 
-    def _gathered(self, branches: Iterator[Way]) -> Work[Row]:
-        """Return the Row of a step's branches. Unless they are options, those that are equal are added up."""
+    def _gathered(self, branches: Iterator[Way]) -> Work[EdgeRow]:
+        """Return the EdgeRow of a step's branches. Unless they are options, those that are equal are added up."""
         edges: dict[Any, list[Any]] = {}
         common, began = 0, self.branches
         for after, counts, weight, total, rolls, decision in branches:
@@ -150,9 +156,12 @@ class Regions:
             if not self.branches % AT_A_TIME:
                 self.widest = max(self.widest, self.branches - began)
                 yield
-        return Row(list(edges.values()), common, decision)
+        return EdgeRow(list(edges.values()), common, decision)
 
-    def _collapsed(self, entry: Node, sums: int, expense: Expense, state: State) -> Work[Thrown | None]:
+    def _collapsed(
+        self, entry: Node, sums: int, expense: CollapseCost, state: State
+    ) -> Work[RegionDie | None]:
+        """Return a region as one die, or None if it has an obstacle or too many results. Its cost is noted."""
         began = self.branches
         rows = yield from self._graph(entry, state)
         if rows is None:
@@ -168,7 +177,7 @@ class Regions:
         except TooVaried:
             expense.passes = math.inf
             return None
-        return Thrown(faces, total)
+        return RegionDie(faces, total)
 
     def _parts(self, packed: int, sums: int) -> tuple[Frame, int]:
         """Return what a region adds to each of its sums, and its other counts."""
@@ -177,12 +186,12 @@ class Regions:
         return tuple(added.values()), packed - self.packing.pack(added)
 
     def _graph(self, entry: Node, state: State) -> Work[dict[Any, Any] | None]:
-        """Return a region's Rows in the order in which a depth-first search leaves them, or None at an obstacle.
+        """Return a region's EdgeRows in the order in which a depth-first search leaves them, or None at an obstacle.
 
-        That is a choice, a loop or a mistake. The Row is None for a Node that has a summary already.
+        That is a choice, a loop or a mistake. The EdgeRow is None for a Node that has a summary already.
         """
-        done: dict[Any, Row | None] = {}
-        trail: dict[Any, tuple[Row, Iterator[Any]]] = {}
+        done: dict[Any, EdgeRow | None] = {}
+        trail: dict[Any, tuple[EdgeRow, Iterator[Any]]] = {}
         node: Any = entry
         while True:
             if node in self._summaries:
@@ -200,8 +209,8 @@ class Regions:
             if (node := next((target for target in targets if target not in done), None)) is None:
                 done[trail.popitem()[0]] = row
 
-    def _chances(self, node: Node | Call, state: State) -> Work[Row | None]:
-        """Return a Node's Row if it is only chance. An edge that leads straight back and counts nothing is left out."""
+    def _chances(self, node: Node | RegionCall, state: State) -> Work[EdgeRow | None]:
+        """Return a Node's edges if they are only chance, without any that leads straight back and counts nothing."""
         try:
             row = yield from self.row(node, state)
         except Halt:  # any mistake will be met again, with the move around it
@@ -209,7 +218,7 @@ class Regions:
         if not row or row.decision:
             return None
         edges = [edge for edge in row.edges if edge[0] is not node or edge[1]]
-        return Row(edges, sum(edge[2] for edge in edges)) if edges else None
+        return EdgeRow(edges, sum(edge[2] for edge in edges)) if edges else None
 
 
 def _rescaled(edges: dict[Any, list[Any]], common: int, weight: int, total: int) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Lowering a function to a `Routine`: its normal form, with its regions outlined, ready to be cut into steps.
 
 A *wait* is a point at which a rule asks for a die, a card or a choice. A *step* is the code from one Site to the
-next, as a function of the variables that are live there. Python (stepper.py) and the compiler (program.py) cut the
+next, as a function of the variables that are live there. Python (stepper.py) and the compiler (steps.py) cut the
 same Routines, and differ only in what a step does when it comes to a Site.
 
     purity       proves that the rule has no side effects, without which none of this is sound
@@ -19,7 +19,7 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-from .._rules.source import Place
+from .._rules.source import SourceLine
 from . import intrinsics
 from .closures import hoisted, lifted, may_go_stale
 from .liveness import Inner, Liveness, is_endless, needs
@@ -53,7 +53,9 @@ Emitter = Callable[[Site], Block]  # gives the statements that stand for a Site
 
 
 @dataclasses.dataclass
-class Step:
+class StepCode:
+    """One compiled step, with the syntax tree that it was compiled from."""
+
     function: FunctionType
     tree: ast.FunctionDef
 
@@ -96,38 +98,38 @@ class Routine:
         return sorted(self._liveness.after[site] & self.variables - {site.result})
 
     def is_steady(self, name: str) -> bool:
-        """Whether a variable is a parameter that is never rebound."""
+        """Return whether a variable is a parameter that is never rebound."""
         rebound = shared(walk([*self.body, *self.inner.values()])).union(assigned(self.body))
         return name in parameters(self.arguments) and name not in rebound
 
     def is_call(self, site: Site) -> bool:
-        """Whether a Site calls what may be a helper, in a way that lets the move pause within that."""
+        """Return whether a Site calls what may be a helper, in a way that lets the move pause within that."""
         closures = has([site], ast.Lambda | ast.GeneratorExp) or read([site]) & self.inner.keys()
         inner = isinstance(site.value.func, ast.Name) and site.value.func.id in self.inner
         return not (self.scope.is_wait(site.value.func) or inner or (self.guarded and closures))
 
     def is_last(self, site: Site) -> bool:
-        """Whether a Site is a tail call."""
+        """Return whether a Site is a tail call."""
         match self.after(site):
             case [ast.Return(ast.Name(name)), *_]:
                 return name == site.result
         return False
 
-    def line(self, node: ast.stmt) -> Place:
+    def line(self, node: ast.stmt) -> SourceLine:
         return self.scope.function.__code__.co_filename, node.lineno
 
     def after(self, site: Site) -> Block:
         """Return the code that runs after a Site: its continuation."""
         return _after(self.body, site) or at(site, [ast.Pass()])
 
-    def step(self, arguments: ast.arguments, code: Block, emit: Emitter) -> Step:
+    def step(self, arguments: ast.arguments, code: Block, emit: Emitter) -> StepCode:
         """Compile some of the code, with each Site replaced, and what can then no longer be reached left out."""
         code = _cut(code, emit)
         used = needs(code, self.inner)
         code = [*(node for name, node in self.inner.items() if name in used), *code]
-        return Step(*self.scope.compiled(arguments, code))
+        return StepCode(*self.scope.compiled(arguments, code))
 
-    def entry(self, emit: Emitter) -> Step:
+    def entry(self, emit: Emitter) -> StepCode:
         """Compile the first step, which is called as the function itself is."""
         step = self.step(self.arguments, self.body, emit)
         step.function.__defaults__, step.function.__kwdefaults__ = self.defaults
@@ -150,6 +152,7 @@ def _after(block: Block, site: Site) -> Block | None:
 
 
 def _cut(block: Block, emit: Emitter) -> Block:
+    """Return a copy of a block with each Site replaced by what `emit` gives, and unreachable code dropped."""
     out: Block = []
     for node in block:
         if isinstance(node, Site):
@@ -168,7 +171,7 @@ def _cut(block: Block, emit: Emitter) -> Block:
 
 
 def _goes_on(block: Block) -> bool:
-    """Whether the end of a block may be reached."""
+    """Return whether the end of a block may be reached."""
     match block[-1:]:
         case [ast.Return() | ast.Raise() | ast.Break() | ast.Continue()]:
             return False
@@ -311,6 +314,8 @@ def _guard_unbound(routine: Routine, inner: Iterable[ast.FunctionDef]) -> None:
 
 
 class _Guard(ast.NodeTransformer):
+    """Wraps each reading of some variables in a check that they have been assigned."""
+
     def __init__(self, names: Names, bound: ast.Name) -> None:
         self.names, self.bound = names, bound
 

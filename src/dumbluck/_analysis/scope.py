@@ -15,7 +15,7 @@ from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Protocol
 
 from .._rules.game import Game, functions_of
-from .._rules.source import Definition, cite, codes_in, definition, global_value
+from .._rules.source import Definition, cells_of, cite, codes_in, definition, global_value
 from .._rules.state import fixed_parts
 from .purity import Proof
 from .refusal import Unmergeable
@@ -64,7 +64,7 @@ class Sources:
         return self._scopes[function]
 
     def may_wait(self, function: object) -> bool:
-        """Whether a wait can be reached from a function, by a search of the calls that it may make."""
+        """Return whether a wait can be reached from a function, by a search of the calls that it may make."""
         if function not in self._waiting:
             scope = self.scope(function)
             self._waiting[function] = bool(scope and self.reach_a_wait([(scope, scope.tree)]))
@@ -87,7 +87,7 @@ class Scope:
         self.sources, self.function, self.tree = sources, function, tree
         code = function.__code__
         self._local = {name for inner in codes_in(code) for name in inner.co_varnames + inner.co_cellvars}
-        self._cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        self._cells = cells_of(function)
         self._numbers = count()
 
     @cached_property
@@ -130,7 +130,7 @@ class Scope:
         return None
 
     def is_wait(self, callee: ast.expr) -> bool:
-        """Whether what is called is taken for one of the move's own waits, and not for a helper."""
+        """Return whether what is called is taken for one of the move's own waits, and not for a helper."""
         return (
             isinstance(callee, ast.Attribute)
             and callee.attr in WAITS

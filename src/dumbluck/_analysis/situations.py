@@ -13,15 +13,15 @@ from .._rules.move import Ending, Record, Scripted, Source, State
 from .._rules.referee import Branch, EndlessMove, Situation, endless_move, mistake, play_move
 from .._rules.values import Amount, added, identity
 from .collapse import Rolls, history_of
-from .places import Place
+from .continuations import Continuation
 from .refusal import Unmergeable
 from .scope import stem
-from .stepper import DEEPEST, Call, Exit, Failure, Node, Replay, Stepper
+from .stepper import DEEPEST, Exit, Failure, Node, RegionCall, Replay, Stepper
 
 UNLIKE = "the rule did not play in steps as it does in whole moves."
 
 # The latest call, what it holds, those before it, and how many.
-Callers = tuple[Place, Node, "Callers", int] | None
+Callers = tuple[Continuation, Node, "Callers", int] | None
 
 
 class Visit(Situation):
@@ -31,7 +31,7 @@ class Visit(Situation):
 
     def __init__(
         self,
-        node: Node | Call,
+        node: Node | RegionCall,
         callers: Callers,
         state: State,
         earlier: "Visit | None" = None,
@@ -60,7 +60,7 @@ class Visit(Situation):
     @property
     def own(self) -> Node:
         """The frames that it has within its region."""
-        return self.node.held if isinstance(self.node, Call) else self.node
+        return self.node.held if isinstance(self.node, RegionCall) else self.node
 
     @property
     def own_key(self) -> Hashable:
@@ -76,7 +76,7 @@ class Visit(Situation):
         return tuple(compress(node.key[3:], kept))
 
     @property
-    def line(self) -> source.Place | None:
+    def line(self) -> source.SourceLine | None:
         return next(filter(None, (frame[0].line for frame in reversed(self.own.frames))), None)
 
     @property
@@ -88,7 +88,9 @@ class Visit(Situation):
         return {name: value for name, value in pairs if name == stem(name)}
 
 
-def arrival(stepper: Stepper, after: Node | Call, callers: Callers) -> tuple[Node | Call, Callers]:
+def arrival(
+    stepper: Stepper, after: Node | RegionCall, callers: Callers
+) -> tuple[Node | RegionCall, Callers]:
     """Return the key of the situation that an edge leads to. An Exit leads back to the latest caller."""
     if type(after) is not Exit:
         return after, callers
@@ -96,7 +98,7 @@ def arrival(stepper: Stepper, after: Node | Call, callers: Callers) -> tuple[Nod
     return stepper.interned(stepper.resumed(callers[1], after)), callers[2]
 
 
-def entering(call: Call, callers: Callers) -> tuple[Node, Callers]:
+def entering(call: RegionCall, callers: Callers) -> tuple[Node, Callers]:
     """Return the key of the situation at the start of a region. Raises Failure if its calls have no end."""
     if (depth := callers[3] + 1 if callers else 1) > DEEPEST:
         raise Failure(EndlessMove(), ())
@@ -105,11 +107,13 @@ def entering(call: Call, callers: Callers) -> tuple[Node, Callers]:
 
 def onward(stepper: Stepper, visit: Visit, after: Any) -> State | Ending | Visit:
     """Return where the Stepper's latest branch leads, with no region collapsed."""
-    if not isinstance(after, Node | Call):
+    if not isinstance(after, Node | RegionCall):
         return after
     try:
         key = (
-            entering(after, visit.callers) if type(after) is Call else arrival(stepper, after, visit.callers)
+            entering(after, visit.callers)
+            if type(after) is RegionCall
+            else arrival(stepper, after, visit.callers)
         )
     except Failure as failure:
         explain(stepper, visit, failure)

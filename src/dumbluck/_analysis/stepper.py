@@ -27,12 +27,12 @@ from .._rules.source import cite
 from .._rules.state import Copy, fixed_parts
 from .._rules.values import identity, is_hashable
 from .collapse import Rolls
+from .continuations import Continuation, Continuations, Frame, by_keyword
 from .intrinsics import Rest
-from .keys import Copier, Keys, Met, NoKey, Token
-from .multisets import Summaries
-from .places import Frame, Place, Places, by_keyword
-from .purity import Hindsight
-from .refusal import Told, Unmergeable
+from .keys import Copier, Keys, Mutables, NoKey, SelfKeyed
+from .multisets import MultisetRewriter
+from .purity import CacheProof
+from .refusal import PolicyReads, Unmergeable
 from .routines import Lowering
 from .scope import WAITS, Sources, unwrapped
 
@@ -42,7 +42,7 @@ LARGEST_TERM = 2**64
 STEPS_PER_BRANCH, STEPS_PER_KEY, STEPS_PER_COPY, STEPS_PER_OPTION = 8000, 400, 8000, 1000
 
 Frames = tuple[Frame, ...]  # outermost first
-_IMMUTABLE: Met = {}
+_IMMUTABLE: Mutables = {}
 # A key begins with whether its Node is `root`, its ending, and what it keeps for a policy to read. So in a region:
 _APART = False, None, None
 
@@ -53,7 +53,7 @@ class Node:
     __slots__ = ("base", "ending", "frames", "key", "mutable", "root")
 
     def __init__(
-        self, frames: Frames, key: Any, mutable: Met, root: bool = False, ending: Ending | None = None
+        self, frames: Frames, key: Any, mutable: Mutables, root: bool = False, ending: Ending | None = None
     ) -> None:
         self.frames, self.key, self.root, self.ending = frames, key, root, ending
         self.mutable = mutable  # what must be copied
@@ -74,7 +74,7 @@ class Node:
         return tuple(frame[0].label for frame in frames)
 
 
-class Loan(Node):
+class BorrowingCall(Node):
     """A call whose arguments share something mutable with its callers. It is a region if it only reads that."""
 
     __slots__ = ()
@@ -84,8 +84,8 @@ class Loan(Node):
         return Node.label_of(frames[:-1])
 
 
-class Receipt(Token):
-    """The key of what a Loan was lent."""
+class BorrowedKey(SelfKeyed):
+    """The key of what a BorrowingCall was lent."""
 
     def __init__(self, key: tuple[Any, Hashable]) -> None:
         self.key = key
@@ -109,12 +109,12 @@ class Replay(Node):
     rolled: int  # entries of the history
 
 
-class Call:
-    """A call of a region, at a Place, with the frames that are `held` meanwhile."""
+class RegionCall:
+    """A call of a region, at a Continuation, with the frames that are `held` meanwhile."""
 
     __slots__ = ("entry", "held", "place")
 
-    def __init__(self, place: Place, held: Node, entry: Node) -> None:
+    def __init__(self, place: Continuation, held: Node, entry: Node) -> None:
         self.place, self.held, self.entry = place, held, entry
 
 
@@ -133,7 +133,7 @@ class Inseparable(Halt):
     """A region cannot be played apart from its callers: a policy reads their state, or its result has no key."""
 
 
-class Unkept(Halt):
+class NotInKey(Halt):
     """A policy reads the "state" or the "rolls", which the present Node's key does not keep."""
 
 
@@ -141,21 +141,21 @@ class _Cut(Halt):
     """The step has come to a fork that must be a Replay."""
 
 
-class Tally(Token):
+class SumProxy(SelfKeyed):
     """Stands for one of a region's sums. What is added to it is counted instead, and so is in no key."""
 
     def __init__(self, stepper: "Stepper", name: str) -> None:
         self._stepper, self.name = stepper, name
 
-    def __add__(self, term: Any) -> "Tally":
+    def __add__(self, term: Any) -> "SumProxy":
         self._stepper.tally(self.name, term)
         return self
 
-    def __sub__(self, term: Any) -> "Tally":
+    def __sub__(self, term: Any) -> "SumProxy":
         return self.__add__(-term if type(term) in (int, bool) else term)
 
 
-class Watched:
+class OfferProxy:
     """A proxy for an Offer, which notes whether a policy reads `state` or `rolls`. Unusual access counts as both."""
 
     def __init__(self, offer: Offer, read: set[str]) -> None:
@@ -180,24 +180,27 @@ def _place_of(entry: Any, results: Sequence[Any]) -> int:
     return entry.place if type(entry) is Chose else results.index(entry) if entry in results else 0
 
 
-RETURN, RETURN_SUMS = Place(lambda: lambda result: result), Place(lambda: _with_sums)
+RETURN, RETURN_SUMS = Continuation(lambda: lambda result: result), Continuation(lambda: _with_sums)
 
 
 class Stepper(Branch):
     """The Move that plays a rule a step at a time. Raises Unmergeable if it must be played in whole moves."""
 
-    def __init__(self, game: Game, told: Told) -> None:
+    def __init__(self, game: Game, told: PolicyReads) -> None:
         super().__init__()
-        self.game, self.told, self._summaries = game, told, Summaries(game)
+        self.game, self.told, self._summaries = game, told, MultisetRewriter(game)
         sources = Sources(game, self._summaries)
         self._proof, self._keys, self._policies = sources.proof, Keys(sources.proof), workings(game).policies
         if any(policy.looks_ahead for policy in self._policies.values()):
             raise Unmergeable("a policy that looks ahead needs the whole move so far.")
         self._lowering = Lowering(sources, lifting=True)
-        self._steps = Places(self._lowering, self._can_pause)
-        self._beginning, self._giving_back = Place(lambda: self._begin), Place(lambda: self._give_back)
+        self._steps = Continuations(self._lowering, self._can_pause)
+        self._beginning, self._giving_back = (
+            Continuation(lambda: self._begin),
+            Continuation(lambda: self._give_back),
+        )
         self._nodes: dict[Hashable, Any] = {}
-        self._tallies: list[Tally] = []
+        self._tallies: list[SumProxy] = []
         self.keeps_rolls = any("rolls" in read for read in told.values())
         self.exploring = False  # whether a step stands for all the ways to its Node, and not just for one
         self._known: Node | None = None  # whose values `_keys` knows
@@ -209,7 +212,7 @@ class Stepper(Branch):
 
     def check_caches(self) -> None:
         """Raise Unmergeable if the rule may have changed something that one of its caches hands to every path."""
-        proof = Hindsight(in_place=True)
+        proof = CacheProof(in_place=True)
         if self._proof.caches and not proof.holds([*functions_of(self.game), *fixed_parts(self.game.start)]):
             for function in self._proof.caches:
                 function.cache_clear()  # a step that paused may have left its list half changed
@@ -232,28 +235,28 @@ class Stepper(Branch):
         return self._nodes.setdefault(node.key, node)
 
     def lent(self, loan: Node) -> tuple[Node, Node]:
-        """Return the frames that a Loan holds, and an entry that gives back what it shares with them, unchanged."""
+        """Return the frames that a BorrowingCall holds, and an entry that checks that what it borrows is unchanged."""
         *frames, frame = loan.frames
         held, given = self._keyed(tuple(frames), loan.key[:3]), self._keyed((frame,), _APART).mutable
         shared = tuple(value for key, (_, value, _) in given.items() if key in held.mutable)
-        receipt = self.interned(Receipt((Receipt, self._keyed((shared,), ()).key)))
+        receipt = self.interned(BorrowedKey((BorrowedKey, self._keyed((shared,), ()).key)))
         entry = self._keyed(((self._giving_back, receipt, *shared), frame), _APART)
         return self.interned(held), self.interned(entry)
 
-    def _give_back(self, result: Any, receipt: "Receipt", *shared: Any) -> Any:
-        """Return a Loan's result, if what it was lent is as it was, and is no part of the result."""
+    def _give_back(self, result: Any, receipt: "BorrowedKey", *shared: Any) -> Any:
+        """Return a BorrowingCall's result, if what it was lent is as it was, and is no part of the result."""
         now, own = self._keyed((shared,), ()), self._keyed(((result,),), ())
         if now.key != receipt.key[1] or not now.mutable.keys().isdisjoint(own.mutable):
             self._halt(Inseparable())
         return result
 
     def tallying(self, entry: Node) -> tuple[Node, Frame]:
-        """Return a region's entry with a Tally for each sum, and what the sums were. Only ints can be set aside so."""
+        """Return a region's entry with a SumProxy for each sum, and what the sums were, if they are all ints."""
         *frames, frame = entry.frames
         before = frame[len(frame) - (sums := len(frame[0].sums)) :]
-        if not (before and all(type(one) is int or type(one) is Tally for one in before)):
+        if not (before and all(type(one) is int or type(one) is SumProxy for one in before)):
             return entry, ()
-        self._tallies += [Tally(self, f"·{place}") for place in range(len(self._tallies), sums)]
+        self._tallies += [SumProxy(self, f"·{place}") for place in range(len(self._tallies), sums)]
         tallies = self._tallies[:sums]
         frames.append((*frame[:-sums], *tallies))
         node = Node(tuple(frames), (*entry.key[:-sums], *tallies), entry.mutable)
@@ -270,7 +273,7 @@ class Stepper(Branch):
     def branches(
         self, node: Node, state: State, history: Sequence[Any] | None = None, along: Sequence[Any] = ()
     ) -> Iterator[Any]:
-        """Yield where each branch of a step leads: to a Node, a Call or, from the root, a state or an Ending.
+        """Yield where each branch of a step leads: to a Node, a RegionCall or, from the root, a state or an Ending.
 
         Each time, `weight` / `total` is its chance, `record.counts` what it counted, and `rolled` what it added to the
         history. Given the move's `history` so far, no roll stands for another, and a policy may read them all. Given a
@@ -362,7 +365,7 @@ class Stepper(Branch):
         self._stack, frame, calls = frames[:-1], frames[-1], 0
         while True:
             frame = frame[0].step(*frame[1:])
-            if type(frame) is not tuple or not frame or type(frame[0]) is not Place:
+            if type(frame) is not tuple or not frame or type(frame[0]) is not Continuation:
                 if not self._stack:
                     return self._result(frame)
                 self._stack, frame = self._stack[:-1], (self._stack[-1][0], frame, *self._stack[-1][1:])
@@ -375,7 +378,7 @@ class Stepper(Branch):
                 raise RecursionError
 
     def _call(self, frame: Frame) -> Any:
-        """Return the Call or the Node at which a step ends, or else the frame that is to run next."""
+        """Return the RegionCall or the Node at which a step ends, or else the frame that is to run next."""
         place, (callee, *args), *held = frame
         frames = self._stack if place.is_last else (*self._stack, (place, *held))
         function, given = unwrapped(callee)
@@ -408,21 +411,21 @@ class Stepper(Branch):
             node = self._snapshot(tidied, node.root)
         return node and self._nodes.setdefault(node.key, node)
 
-    def _region(self, place: Place, frames: Frames, frame: Frame) -> Any:
-        """Return a call as a region's. If its arguments share something mutable with the frames, it may be a Loan."""
+    def _region(self, place: Continuation, frames: Frames, frame: Frame) -> Any:
+        """Return a call as a RegionCall, or as a BorrowingCall if it shares something mutable with the frames."""
         entry, root = self._snapshot((frame,), False), self._node.root
         loops = self._keys.has_rest
         if not (entry and (held := self._snapshot(frames, root))):
             return None
         if entry.mutable and not entry.mutable.keys().isdisjoint(held.mutable):
-            loan = frame[0].is_long and self._snapshot((*frames, frame), root, Loan)
+            loan = frame[0].is_long and self._snapshot((*frames, frame), root, BorrowingCall)
             return loan and self.interned(loan)
         if loops or self._keys.has_rest:
             both = self._snapshot((*frames, frame), False)
             if both and (tidied := self._tidied(both)):
                 return self._region(place, tidied[:-1], tidied[-1])
         key = place, self.interned(held), self.interned(entry)
-        return self._nodes.get(key) or self._nodes.setdefault(key, Call(*key))
+        return self._nodes.get(key) or self._nodes.setdefault(key, RegionCall(*key))
 
     def _snapshot(self, frames: Frames, root: bool, kind: type[Node] = Node) -> Node | None:
         """Return a new Node of these frames, as the move now stands, or None if they have no key."""
@@ -464,11 +467,12 @@ class Stepper(Branch):
         if not node.root:
             self._halt(Inseparable())
         if read - self.told.get(node.label, frozenset()):
-            self._halt(Unkept(read))
+            self._halt(NotInKey(read))
 
     # Waits.
 
     def _fork(self, ways: int) -> int:
+        """Return which way the present path goes at a fork. A new fork after a choice ends the step, as a Replay."""
         depth = self._depth
         if self._halted:
             raise self._halted
@@ -490,7 +494,7 @@ class Stepper(Branch):
         return super()._throw(throws)
 
     def _choose(self, options: tuple[Any, ...], about: str | None, seat: int | None) -> int:
-        """A free choice must be its Node's one and only fork."""
+        """Return the place of the option on the present path. A free choice must be its Node's only fork."""
         if self._depth < self._floor:
             return self._fork(len(options))
         if self._depth > max(self._floor, 0) or (self._floor < 0 and not self._node.is_wait):
@@ -504,7 +508,7 @@ class Stepper(Branch):
             return policy.place(offer)
         read: set[str] = set()
         try:
-            return policy.place(cast(Offer, Watched(offer, read)))
+            return policy.place(cast(Offer, OfferProxy(offer, read)))
         finally:
             if read:
                 self._check_kept(read)

@@ -32,10 +32,15 @@ def has(nodes: Iterable[ast.AST], kind: type | UnionType) -> bool:
 
 
 def own_nodes(body: Iterable[ast.AST]) -> list[ast.AST]:
-    """Return a function's nodes, without what is inside its inner functions."""
+    """Return a function's nodes, without the bodies of inner functions and classes, or comprehensions' variables."""
     nodes = list(body)
     for node in nodes:
-        if not isinstance(node, FUNCTIONS):
+        if isinstance(node, ast.comprehension):
+            nodes += node.iter, *node.ifs
+        elif isinstance(node, FUNCTIONS | ast.AsyncFunctionDef | ast.ClassDef):
+            inside = node.body if isinstance(node.body, list) else [node.body]
+            nodes += (part for part in ast.iter_child_nodes(node) if part not in inside)
+        else:
             nodes += ast.iter_child_nodes(node)
     return nodes
 
@@ -48,7 +53,7 @@ def blocks_in(node: ast.stmt) -> list[Block]:
 
 
 def jumps(block: Iterable[ast.AST], kind: type | UnionType = ast.Break | ast.Continue) -> bool:
-    """Whether these statements have a `break` or a `continue` that belongs to a loop around them."""
+    """Return whether these statements have a `break` or a `continue` that belongs to a loop around them."""
     return any(
         isinstance(node, kind)
         or jumps(node.orelse if isinstance(node, ast.While | ast.For) else ast.iter_child_nodes(node), kind)
@@ -63,22 +68,19 @@ def parameters(arguments: ast.arguments) -> list[str]:
 
 def assigned(nodes: Iterable[ast.AST]) -> list[str]:
     """Return the names that these nodes bind or delete in their own scope, once for each time."""
-    own = own_nodes(nodes)
-    private = set(walk(node.target for node in own if isinstance(node, ast.comprehension)))
     names = []
-    for node in own:
-        match node:
-            case ast.Name(name, ast.Store() | ast.Del()) if node not in private:
-                names.append(name)
-            case (
-                ast.FunctionDef(name=str(name))
-                | ast.ExceptHandler(name=str(name))
-                | ast.MatchAs(name=str(name))
-                | ast.MatchStar(name=str(name))
-                | ast.MatchMapping(rest=str(name))
-            ):
-                names.append(name)
+    for node in own_nodes(nodes):
+        if isinstance(node, ast.Name) and isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+            names.append(node.id)
+        elif isinstance(node, ast.alias):
+            names.append(node.asname or node.name.partition(".")[0])
+        elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
+            names.append(name)  # of a def, a class, an `except ... as` or a pattern
     return names
+
+
+def mentioned(*nodes: ast.AST) -> set[str]:
+    return {node.id for node in walk(nodes) if isinstance(node, ast.Name)}
 
 
 def shared(nodes: Iterable[ast.AST]) -> Names:

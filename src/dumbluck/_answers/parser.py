@@ -34,6 +34,8 @@ Sum = dict[str, Fraction]  # each counter's multiplier; the constant stands unde
 
 
 class Token(NamedTuple):
+    """One word, number or sign of a question, with where it begins."""
+
     kind: str  # "number", "name", "end", "stray", or the sign or word itself
     text: str
     place: int
@@ -142,6 +144,7 @@ class _Parser:
         return left
 
     def value(self) -> Question | Sum | Token:
+        """Return a number, a name, a negation or whatever stands in brackets: the grammar's innermost rule."""
         if token := self.take("number"):
             return {"": Fraction(re.sub("[,_]", "", token.text))}
         if token := self.take("name"):

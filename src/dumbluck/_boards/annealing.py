@@ -23,7 +23,7 @@ from .squares import Jump, read_effect
 # Where the search aims, about each target: a little inside, since its forecasts are not exact.
 _WINDOWS = {"mean": (-0.09, 0.09), "std": (-0.09, 0.09), "median": (-0.99, -0.01), "p99": (-math.inf, -0.01)}
 _WEIGHTS = {"p99": 0.5}  # a far percentile moves in bigger steps than the other figures
-Layout = tuple[Jump, ...]  # each jump keeps its index, which pairs it with the original
+JumpLayout = tuple[Jump, ...]  # each jump keeps its index, which pairs it with the original
 MOST_WORK = 3e10  # some tens of seconds
 CANDIDATES = 200  # moves tried before one more jump is let loose
 QUICK, THOROUGH, LAST = 120, 400, 4000  # trials without progress before annealing stops
@@ -61,7 +61,7 @@ class PrintRules:
         return sorted(found)
 
     def fits(self, jump: Jump, rises: bool, taken: Container[int]) -> bool:
-        """Whether a ladder, or else a chute, can be moved here."""
+        """Return whether a ladder, or else a chute, can be moved here."""
         (origin, end), board = jump, self.board
         return (
             board.start < origin <= board.squares
@@ -99,16 +99,20 @@ def distance(figures: Figures, targets: Figures) -> float:
     return math.hypot(*gaps)
 
 
-class Trial(NamedTuple):
+class ScoredLayout(NamedTuple):
+    """A layout that has been tried, with its distance from the targets. The nearest sorts first."""
+
     distance: float
-    layout: Layout
+    layout: JumpLayout
 
 
 class Annealer:
+    """The search over layouts of one board's jumps, judged by a Forecast."""
+
     def __init__(self, game: Game, players: int, keep: Collection[int], seed: int) -> None:
         self.game, self.board = game, board_of(game)
         self.rng, self.forecast = random.Random(seed), Forecast(game, players)
-        self.original: Layout = tuple(drawn_jumps(self.board).items())
+        self.original: JumpLayout = tuple(drawn_jumps(self.board).items())
         self.print_rules = PrintRules(self.board, self.forecast.house.at)
         kept = {place for place, jump in enumerate(self.original) if jump[0] in keep}
         self.movable = [place for place in range(len(self.original)) if place not in kept]
@@ -119,7 +123,7 @@ class Annealer:
         self.targets: Figures = {}
         self.trials, self.allowed = 0, 0.0
 
-    def run(self, targets: Figures) -> Trial:
+    def run(self, targets: Figures) -> ScoredLayout:
         """Return the nearest layout to the targets that the search finds."""
         self.targets, self.allowed = targets, self.forecast.work + MOST_WORK
         best = self._anneal(self._printable(), QUICK)
@@ -137,12 +141,12 @@ class Annealer:
             nearest = fewer
         return self._tidied(nearest)
 
-    def nudge(self, targets: Figures, layout: Layout) -> Trial:
+    def nudge(self, targets: Figures, layout: JumpLayout) -> ScoredLayout:
         """Return the layout with the smallest shift of one jump that meets the targets, or else comes nearest."""
         self.targets, self.allowed = targets, self.forecast.work + MOST_WORK / 10
         best = self._try(layout)
 
-        def shift(other: Layout) -> int:
+        def shift(other: JumpLayout) -> int:
             ends = zip(chain(*layout), chain(*other), strict=True)
             return sum(abs(was - now) for was, now in ends) + FRESH * len(self._moved(other))
 
@@ -157,31 +161,31 @@ class Annealer:
     def _spent(self) -> bool:
         return self.forecast.work > self.allowed
 
-    def _moved(self, layout: Layout) -> list[int]:
+    def _moved(self, layout: JumpLayout) -> list[int]:
         return [place for place in self.movable if layout[place] != self.original[place]]
 
-    def _try(self, layout: Layout) -> Trial:
+    def _try(self, layout: JumpLayout) -> ScoredLayout:
         self.trials += 1
         tick("Trying boards", self.trials)
         figures, sticks = self.forecast(dict(layout))
         away = distance(figures, self.targets)
         if sticks > self.sticks * 1.001:  # games that never end must not pass for short ones
             away = (away + 1000) * (1 + sticks)
-        return Trial(away, layout)
+        return ScoredLayout(away, layout)
 
-    def _all_fire(self, layout: Layout) -> bool:
-        """Whether no jump has become idle. Otherwise the search could be rid of one by putting it out of reach."""
+    def _all_fire(self, layout: JumpLayout) -> bool:
+        """Return whether no jump has become idle. The search must not be rid of one by putting it out of reach."""
         return self.idle.issuperset(self.reach.idle(dict(layout)))
 
-    def _move(self, layout: Layout, place: int, waiting: Collection[int] = ()) -> Layout | None:
+    def _move(self, layout: JumpLayout, place: int, waiting: Collection[int] = ()) -> JumpLayout | None:
         jump = self.print_rules.moved(layout[place], _taken(layout, {place, *waiting}), self.rng)
         may_return = jump == self.original[place] and place not in self.misfits
         return _put(layout, place, jump) if jump and (may_return or jump not in self.original) else None
 
-    def _printable(self) -> Trial:
+    def _printable(self) -> ScoredLayout:
         """Return the original, with the jumps that are not fit to print moved."""
         for _ in range(CANDIDATES):
-            layout: Layout | None = self.original
+            layout: JumpLayout | None = self.original
             for done, place in enumerate(self.misfits):
                 tick("Trying boards", self.trials)
                 layout = layout and self._move(layout, place, self.misfits[done:])
@@ -191,14 +195,14 @@ class Annealer:
         problem += ", each between two rows and on squares of its own."
         raise GameError(f"{problem} Remove some, or name them in " + argument("keep") + ".")
 
-    def _one_more(self, trial: Trial) -> Trial:
+    def _one_more(self, trial: ScoredLayout) -> ScoredLayout:
         """Return the best of some random moves of a jump that has not moved yet."""
         still = sorted(set(self.movable) - set(self._moved(trial.layout)))
         layouts = (self._move(trial.layout, self.rng.choice(still)) for _ in range(CANDIDATES))
         trials = sorted(self._try(layout) for layout in layouts if layout and not self._spent())
         return next((found for found in trials if self._all_fire(found.layout)), trial)
 
-    def _anneal(self, best: Trial, patience: int, loose: Sequence[int] = ()) -> Trial:
+    def _anneal(self, best: ScoredLayout, patience: int, loose: Sequence[int] = ()) -> ScoredLayout:
         """Return the best layout met while annealing the `loose` jumps: by default, those that have moved."""
         loose, here, waited, mark = loose or self._moved(best.layout), best, 0, best.distance
         while loose and best.distance and waited < patience and not self._spent():
@@ -213,7 +217,7 @@ class Annealer:
                 waited, mark = 0, best.distance
         return best
 
-    def _one_fewer(self, trial: Trial) -> Trial | None:
+    def _one_fewer(self, trial: ScoredLayout) -> ScoredLayout | None:
         """Return a layout that is as near with one jump put back. Others may move only if the targets are met."""
         layouts = (
             _put(trial.layout, place, self.original[place])
@@ -227,7 +231,7 @@ class Annealer:
                 return fewer
         return None
 
-    def _tidied(self, trial: Trial) -> Trial:
+    def _tidied(self, trial: ScoredLayout) -> ScoredLayout:
         """Return the layout with single ends put back where that costs nothing."""
         for place in self._moved(trial.layout):
             (origin, end), was = trial.layout[place], self.original[place]
@@ -239,9 +243,9 @@ class Annealer:
         return trial
 
 
-def _put(layout: Layout, place: int, jump: Jump) -> Layout:
+def _put(layout: JumpLayout, place: int, jump: Jump) -> JumpLayout:
     return (*layout[:place], jump, *layout[place + 1 :])
 
 
-def _taken(layout: Layout, lifted: Collection[int]) -> set[int]:
+def _taken(layout: JumpLayout, lifted: Collection[int]) -> set[int]:
     return {square for place, jump in enumerate(layout) if place not in lifted for square in jump}

@@ -16,7 +16,7 @@ from .._rules.board import Board, jump_counter
 from .._rules.game import Game, check_game
 from .._rules.move import seed_from
 from .._solve.distribution.totals import Distribution
-from .annealing import Annealer, Layout, distance
+from .annealing import Annealer, JumpLayout, distance
 from .forecast import BEYOND, FIGURES, Figures
 from .game import board_of, check_between_turns, house_of, with_jumps
 from .squares import Jump
@@ -132,10 +132,10 @@ def design(
     keep: Iterable[int | str] | str = (),
     rng: Any = None,
 ) -> Design:
-    """A board with few jumps moved that meets the targets, or else the nearest found: look at `.met`.
+    """Return a board with few jumps moved that meets the targets, or else the nearest found: look at `.met`.
 
-    `mean` and `std` are met within 0.1, `median` exactly and `p99` as a ceiling. `minutes` sets the mean.
-    `keep` names jumps to leave alone, by the squares that they start on.
+    `mean` and `std` are met within 0.1, `median` exactly and `p99` as a ceiling. `minutes` sets the mean. `keep` names
+    jumps to leave alone, by the squares that they start on.
     """
     check_game(game)
     seating, seed, kept = Seating.of(players, seconds_per_turn), seed_from(rng), _kept(board_of(game), keep)
@@ -165,9 +165,11 @@ def design(
 
 
 class Candidate(NamedTuple):
+    """A layout that has been solved exactly."""
+
     length: Distribution  # of the games that finish
     finishes: float
-    layout: Layout = ()
+    layout: JumpLayout = ()
 
     def figures(self, targets: Figures) -> Figures:
         return {name: interpolated(self.length, name) for name in targets}
@@ -178,7 +180,7 @@ class Candidate(NamedTuple):
 
 def _attempts(search: Annealer, targets: Figures, seating: Seating) -> Iterator[Candidate]:
     """Yield the search's boards, solved exactly. A forecast's error, as under `bump`, shifts the next one's targets."""
-    layout, tried = search.run(targets).layout, set[Layout]()
+    layout, tried = search.run(targets).layout, set[JumpLayout]()
     while layout not in tried and len(tried) < CORRECTIONS:
         tried.add(layout)
         yield (solved := _solved(with_jumps(search.game, dict(layout)), seating)._replace(layout=layout))
@@ -194,6 +196,7 @@ def _missed(length: Distribution, targets: Figures) -> tuple[str, ...]:
 
 
 def _solved(game: Game, seating: Seating) -> Candidate:
+    """Return a board's exact length: in turns alone, or in rounds of a match for the seating's players."""
     if seating.players is None:
         solution = solve(game)
         return Candidate(solution["turns"], solution.finishes)

@@ -48,6 +48,7 @@ class TableExpander(Expander):
         return self._states
 
     def batches(self) -> Iterator[Batch]:
+        """Yield the edges of the rows that the start can reach, with those rows renumbered from 0."""
         spend(self.steps * self.entries)
         table = self.tabulate()
         (size, width), endings = table.target.shape, table.legend.endings
@@ -72,7 +73,7 @@ class TableExpander(Expander):
         return self._legend
 
     def audit(self) -> None:
-        """A table is made by our own code, which keeps no notes outside its states."""
+        """Do nothing, since a table is made by our own code, which keeps no notes outside its states."""
 
 
 def reached(starts: Sequence[int], tables: Sequence[Array], nodes: int) -> Array:
@@ -111,7 +112,7 @@ def _counts(house: House, landings: JumpTable) -> tuple[Effects, Effects]:
 
 
 def _overlap(events: Effects, spins: Effects) -> bool:
-    """Whether one move may count the same thing twice, which a table of effects does not add up."""
+    """Return whether one move may count the same thing twice, which a table of effects does not add up."""
     entries = np.sort(events.effect.astype(np.int64) * len(events.names) + events.counter)
     return not (np.diff(entries).all() and set(spins.names).isdisjoint(events.names))
 

@@ -84,6 +84,8 @@ def good_play(options: ChoiceTable, die: Array, most: int) -> tuple[Array, Array
 
 
 class Forecast:
+    """Estimates the figures of one board under any placing of its jumps, and counts the `work` that takes."""
+
     def __init__(self, game: Game, players: int) -> None:
         self.track, self.players, self.chooses = SpinTable(house_of(game)), players, has_choices(game)
         self.house, self.resting = self.track.house, self.track.resting()
@@ -148,6 +150,7 @@ def _figures(going_on: Array) -> dict[str, float]:
 def _play_in_numpy(
     targets: Array, chances: Array, squares: int, at: int, won: Array
 ) -> tuple[int, float, float, int]:
+    """Do what `_play` does, where there is no compiler."""
     win, faces = targets.shape
     can_finish, possible = np.arange(win + 1) == win, chances > 0
     while ((leads := (can_finish[targets] & possible).any(axis=1)) > can_finish[:win]).any():

@@ -54,6 +54,7 @@ def board(
 
 
 def _board(settings: dict[str, Any], assumed: bool = False) -> Game:
+    """Return the Game for a board's settings, which are read and checked here."""
     name = settings.pop("name")
     in_force = unlabelled(read_settings(settings))
     house = house_rules(in_force)
@@ -101,7 +102,7 @@ def _rebuild_from_file(
 
 
 def has_snakes(game: Game) -> bool:
-    """Whether a board's chutes are drawn as snakes: as they were given, or else as its name suggests."""
+    """Return whether a board's chutes are drawn as snakes: as they were given, or else as its name suggests."""
     snakes = _family(game).snakes
     return "snake" in game.name.lower() if snakes is None else snakes
 
@@ -205,6 +206,8 @@ def _without_respins(chain: Chain) -> tuple[Chain, Array]:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Boards(Tabulated):
+    """The workings of a board's Game: its house rules, and the quick forms of it that the solvers may ask for."""
+
     house: House
     snakes: bool | None = None
 

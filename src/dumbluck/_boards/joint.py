@@ -57,6 +57,8 @@ class TokenState(NamedTuple):
 
 
 class Spin(NamedTuple):
+    """What one spin does in a match."""
+
     token: Any  # where it leaves the token: a TokenState, or None for a win, until those are numbered
     ends_turn: bool
     hits: int = NOWHERE  # the square from which it bumps
@@ -249,6 +251,7 @@ class ProductGrid:
         self.size = math.prod(self.shape)
 
     def table(self) -> EdgeTable:
+        """Return the edges of every state, by playing each seat's spins on whole arrays of tokens."""
         tokens, players = self.tokens, len(self.axes)
         spins, odds_of, fractions = self._spins()
         target, odds = (np.empty((*self.shape, self.width), np.int32) for _ in range(2))
@@ -303,6 +306,8 @@ class PlayedFamily(Tabulated):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GridFamily(Tabulated):
+    """A match that is to be solved, from a table of all its states if that fits."""
+
     grid: ProductGrid
 
     def expander(self) -> TableExpander | None:

@@ -26,6 +26,7 @@ class MidTurn(NamedTuple):
 
 
 def board_rule(house: House) -> Rule:
+    """Return the rule of a board with these house rules."""
     board = house.board
     faces = {
         face: chance * (1 - house.liner)
@@ -114,7 +115,7 @@ def stride(house: House, square: Any, face: int) -> tuple[Any, Any]:
 
 
 def held(house: House, square: Square, face: int) -> bool:
-    """Whether the square keeps a token from leaving on this face."""
+    """Return whether the square keeps a token from leaving on this face."""
     return (
         square in house.special
         and house.special[square].kind == "wait"

@@ -229,6 +229,7 @@ def _each(forks: CensoredChain, per_jump: int) -> Iterator[CensoredChain]:
 
 
 def _censored_chain(track: SpinTable, landings: JumpTable, watched: Sequence[int]) -> CensoredChain:
+    """Return the chain censored to the forks of the `watched` jumps, by making each of those an ending."""
     count, squares = len(watched) * track.streaks, list(watched)
     # In the Chain, each fork is an ending, and the win comes after them.
     resting = track.resting()

@@ -135,6 +135,7 @@ def read_settings(given: Mapping[str, Any]) -> FrozenDict[str, Any]:
 
 
 def _read(setting: Setting, value: Any) -> Any:
+    """Return one setting's value in its one spelling, from any form that a user may give."""
     name = setting.name
     if name == "die":
         return _read_die(value)
@@ -157,6 +158,7 @@ def _read(setting: Setting, value: Any) -> Any:
 
 
 def _read_die(value: Any) -> str | tuple[int, ...]:
+    """Return a die as notation, such as "2d6", or as a tuple of its faces."""
     if isinstance(value, Die):
         weights = workings(value).throws.weights
         if sum(weights) > 10_000:
@@ -231,6 +233,7 @@ def spinner_faces(die: str | tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _weighted(die: str | tuple[int, ...], weights: tuple[Any, ...] | None) -> Die:
+    """Return the Die for the settings `die` and `weights`."""
     if weights is None:
         return Die(as_on_a_board(die) if isinstance(die, str) else die)
     if workings(_weighted(die, None)).cut:
@@ -250,6 +253,7 @@ def _weighted(die: str | tuple[int, ...], weights: tuple[Any, ...] | None) -> Di
 def _check_faces(
     settings: Mapping[str, Any], special: Mapping[int, Special], faces: tuple[int, ...], squares: int
 ) -> None:
+    """Refuse settings that name a face which the die lacks, or that make no sense with its faces."""
     lacking = f"which the die does not have. It shows {listing(faces)}."
     for name in ("enter_on", "again_on"):
         for face in set(settings[name]) - set(faces):
@@ -338,6 +342,14 @@ def sentences(house: House, settings: Mapping[str, Any], assumed: bool) -> Itera
         yield f"Only landing on {board.win_on:,} wins, and a token may pass it."
     finish = "A spin past {} stops there." if early and house.finish == "pass" else _FINISH[house.finish]
     yield finish.format(f"{board.squares:,}")
+    yield from _house_sentences(house)
+    if said := [f"on {square}, {label.lower()}" for square, label in labels(board, MOST_TOLD).items()]:
+        more = f"; and {len(board.special) - len(said):,} more" * (len(said) < len(board.special))
+        yield f"Special squares: {'; '.join(said)}{more}."
+
+
+def _house_sentences(house: House) -> Iterator[str]:
+    """Yield a sentence for each optional rule that is in force."""
     again = listing(house.again_on, last="or")
     optional = [
         (house.follow_jumps, "A jump that ends on another jump goes on."),
@@ -354,6 +366,3 @@ def sentences(house: House, settings: Mapping[str, Any], assumed: bool) -> Itera
         (house.bump, "In a match, landing on an opponent sends them back to the start."),
     ]
     yield from (sentence for in_force, sentence in optional if in_force)
-    if said := [f"on {square}, {label.lower()}" for square, label in labels(board, MOST_TOLD).items()]:
-        more = f"; and {len(board.special) - len(said):,} more" * (len(said) < len(board.special))
-        yield f"Special squares: {'; '.join(said)}{more}."

@@ -87,6 +87,7 @@ def arrows(jumps: Iterable[Jump], most: int = 5) -> str:
 
 
 def check_jumps(board: Board, follow_jumps: bool) -> None:
+    """Refuse a jump that is off the board, starts on the win or goes nowhere. Warn of one that ends on another."""
     last, jumps = board.squares, board.jumps
     for origin, end in jumps.items():
         if not (0 <= origin <= last and 0 <= end <= last):
@@ -126,7 +127,9 @@ def check_cycles(jumps: dict[int, int], why: str) -> None:
             )
 
 
-class Kind(NamedTuple):
+class SpecialKind(NamedTuple):
+    """One kind of special square: the words that ask for it, and those that are printed on it."""
+
     example: str
     words: str  # a pattern for the tidied text, in which N is a number
     label: str  # as printed on a board
@@ -137,41 +140,43 @@ _THROW, _FACES = "(roll|spin|throw)", r"(N( (or |and )?N)*( \+)?)"
 _ON, _STEPS = "(forwards?|ahead|on)", "( (square|space|step|place|field)s?)?"
 _TO = f"({_GO}(straight |directly )?(back |forward |ahead |on |up |down )?|return |advance )to"
 KINDS = {
-    "miss": Kind(
+    "miss": SpecialKind(
         "miss a turn",
         f"miss( N)?|(miss|lose|skip|sit out)( next)?( N)? {_TURN}|(wait|stay|rest)( here)?( for)?( N)? (turn|round)s?",
         "Miss {turns}",
     ),
-    "again": Kind(
+    "again": SpecialKind(
         "roll again",
         f"(({_THROW}( die| dice)?|go|play) )?again"
         f"|(take |have |get )?(N )?(another|extra|free|bonus) (turn|go|{_THROW})",
         "Spin again",
     ),
-    "wait": Kind(
+    "wait": SpecialKind(
         "wait for a 6",
         f"(wait( for)?|(wait|stay|stuck)( here)? (until|till) {_THROW}) {_FACES}"
         f"|({_THROW}|need) {_FACES} to (leave|move( on)?|go on|get out|escape)",
         "Wait for a {faces}",
     ),
-    "repeat": Kind(
+    "repeat": SpecialKind(
         "repeat", f"repeat( (move|{_THROW}))?|(go|move) same( number| amount)? again", "Repeat move"
     ),
-    "shortcut": Kind("shortcut to 20", "(take )?short ?cut( to| →)?( square)? N", "Shortcut to {0}"),
-    "swap": Kind(
+    "shortcut": SpecialKind("shortcut to 20", "(take )?short ?cut( to| →)?( square)? N", "Shortcut to {0}"),
+    "swap": SpecialKind(
         "swap places", "swap( with leader)?|(swap|switch|change|trade) places( with leader)?", "Swap places"
     ),
-    "back": Kind(
+    "back": SpecialKind(
         "go back 3", f"{_GO}back(wards?)?( by)? N{_STEPS}|{_GO}N{_STEPS} back(wards?)?", "Go back {0}"
     ),
-    "forward": Kind(
+    "forward": SpecialKind(
         "go forward 3", f"({_GO}{_ON}|advance)( by)? N{_STEPS}|{_GO}N{_STEPS} {_ON}", "Go forward {0}"
     ),
-    "go to": Kind("go to 20", f"({_TO}|goto)( square| space| number)? N", "Go to {0}"),
-    "back to start": Kind(
+    "go to": SpecialKind("go to 20", f"({_TO}|goto)( square| space| number)? N", "Go to {0}"),
+    "back to start": SpecialKind(
         "back to start", f"{_TO} (start|beginning)|start (again|over)|restart", "Back to start"
     ),
-    "go to the finish": Kind("go to the finish", f"{_TO} (finish|end|goal)( line)?", "Go to the finish"),
+    "go to the finish": SpecialKind(
+        "go to the finish", f"{_TO} (finish|end|goal)( line)?", "Go to the finish"
+    ),
 }
 LABELS = {"start": "start|start here|begin", "finish": "finish|end|goal|home|win|winner"}
 _UNKNOWN = Board(0, 0, {})  # while a file is still being read
@@ -283,6 +288,7 @@ def read_special(value: Any) -> FrozenDict[int, str]:
 
 
 def _entries(value: Any) -> list[tuple[Any, Any]]:
+    """Return the square and the text of each special square, from a mapping, pairs or text."""
     if isinstance(value, Mapping):
         return list(value.items())
     if value is None or isinstance(value, str):
@@ -357,6 +363,7 @@ def _edited(settings: Mapping[str, Any], bare: Board) -> tuple[dict[int, int], d
 
 
 def _problem(square: int, effect: Special, end: int | None, squares: int, win_on: int) -> str:
+    """Return why a special square cannot be played, as the end of a sentence, or "" if it can."""
     if not 0 <= square <= squares:
         return f"the board ends at {squares}. Fix it, or set squares"
     if square == win_on:

@@ -66,20 +66,22 @@ class Recorder(Move):
         return Effects(rows, tuple(places), *columns)
 
 
-class Outcome(NamedTuple):
+class SpinOutcome(NamedTuple):
+    """Where one way through a spin leaves a token."""
+
     square: Square
     streak: int
     missed: int  # the turns that the player must then sit out
     keys: list[Square | None]  # of what was counted: the squares whose jumps or effects were obeyed
 
 
-def outcomes(part: Callable[..., tuple[Square, int]], *arguments: object) -> Iterator[Outcome]:
+def outcomes(part: Callable[..., tuple[Square, int]], *arguments: object) -> Iterator[SpinOutcome]:
     """Yield each way in which `rule.spin`, or its last step `rule.heed`, can go."""
     move = Recorder()
     for square, streak in move.each_way(part, *arguments):
         counts, move.counts = move.counts, []
         missed = counts[counts.index("missed") + 2] if "missed" in counts else 0
-        yield Outcome(square, streak, missed, counts[2::4])
+        yield SpinOutcome(square, streak, missed, counts[2::4])
 
 
 def optional_moves(house: House) -> dict[str, dict[str, str]]:

@@ -10,16 +10,16 @@ move again. What cannot be compiled exactly is *refused*, with NotCompilable.
 
 Each of these imports only those above it:
 
-    inference  what one pass over the rule learns for the next
-    values     abstract values: what is known of a Python value while compiling
-    stdlib/    built-in functions and containers, in Python that is compiled with the rule
-    ir/        the LLVM builder, range analysis, control flow, and the layout of values in words
-    frontend/  from the syntax tree to that builder
-    drivers/   the Move that a compiled rule plays with, at random or going every way
-    places     a rule that has been lowered to steps, as a function for each place
-    program    a rule and its driver, compiled to machine code and run
+    inference       what one pass over the rule learns for the next
+    values          abstract values: what is known of a Python value while compiling
+    stdlib/         built-in functions and containers, in Python that is compiled with the rule
+    ir/             the LLVM builder, range analysis, control flow, and the layout of values in words
+    frontend/       from the syntax tree to that builder
+    drivers/        the Move that a compiled rule plays with, at random or going every way
+    step_functions  a rule that has been lowered to steps, as a function for each place
+    program         a rule and its driver, compiled to machine code and run
 
-To add a built-in function, write it in `stdlib` under `@replaces`. To add a container, write a `StandIn` there.
+To add a built-in function, write it in `stdlib` under `@replaces`. To add a container, mark a class `@stands_in`.
 """
 
 from collections.abc import Callable
@@ -45,7 +45,7 @@ class Guess(Enum):
     ROOM = "so long a state"
 
 
-class Outgrown(NotCompilable):
+class WrongGuess(NotCompilable):
     """A guess was wrong, so the job is to start again without it. The arguments are the text and the wrong guesses."""
 
     def __str__(self) -> str:
@@ -60,7 +60,7 @@ def with_retries(job: Callable[[], T]) -> T:
     """Do a job that compiles a rule, and do it again in a more general form whenever a guess turns out wrong."""
     try:
         return job()
-    except Outgrown as outgrown:
+    except WrongGuess as outgrown:
         token = WRONG_GUESSES.set(outgrown.args[1])
     try:
         return with_retries(job)

@@ -19,6 +19,8 @@ class Restart(Exception):
 
 
 class Inference:
+    """All that the passes over one rule have learnt so far."""
+
     def __init__(self, wrong: Wrong = ()) -> None:
         self.wrong = wrong
         self.passes, self.stale = 0, False

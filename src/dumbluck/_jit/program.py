@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
-from .._analysis.program import Program as Steps
+from .._analysis.steps import Steps
 from .._base.errors import TooSlow, brief
 from .._base.result import workings
 from .._rules.deck import Card, Deck
@@ -23,7 +23,7 @@ from .._rules.referee import check_randomness, play_move
 from .._rules.source import cite
 from .._rules.survey import survey
 from .._rules.values import Amount
-from . import WRONG_GUESSES, Guess, NotCompilable, Outgrown, Wrong, with_retries
+from . import WRONG_GUESSES, Guess, NotCompilable, Wrong, WrongGuess, with_retries
 from .drivers.guests import guests_of
 from .drivers.move import CompiledMove, read_state
 from .frontend.callbacks import Memo
@@ -35,11 +35,11 @@ from .frontend.storage import SHARING, Writer
 from .frontend.translator import Translator
 from .inference import Inference, Restart
 from .ir import arena, shared
-from .ir.builder import MOST_INSTRUCTIONS, TOO_LARGE, Label, Module, Seats
+from .ir.builder import MOST_INSTRUCTIONS, TOO_LARGE, Label, Module, TurnWord
 from .ir.lookups import by_sort
 from .ir.ranges import ANY, Bounds, hull
 from .machine_code import MachineCode, machine_code
-from .places import Places, Playing
+from .step_functions import Playing, StepFunctions
 from .values import UNKNOWN, Either, OneOf, Value, Word, is_object, word_of
 
 MOST_PASSES, MOST_OBSTACLES = 40, 10
@@ -72,13 +72,13 @@ class SpeculativeBounds:
             for old, new in zip(self.bounds, needed, strict=True)
         ]
 
-    def seats(self, lines: int) -> Seats | None:
+    def seats(self, lines: int) -> TurnWord | None:
         """Return a word that mostly counts round and round, if the rule is short enough to copy for each value."""
         for word, (seen, (least, most)) in enumerate(zip(self._columns, self.bounds, strict=False)):
             size = most - least + 1
             steps = sum((after - before) % size == 1 for before, after in pairwise(seen))
             if size <= min(MOST_SEATS, MOST_COPIED // lines) and 4 * steps > 3 * len(seen):
-                return Seats(word, range(least, most + 1))
+                return TurnWord(word, range(least, most + 1))
         return None
 
 
@@ -96,7 +96,7 @@ class Program:
 
     game: Game
     steps: Steps | None
-    places: Places | None
+    places: StepFunctions | None
     slot: Slot  # of a state
     width: int  # the words that are allowed for a state
     start: tuple[int, ...]
@@ -201,14 +201,14 @@ class Program:
             return False
         text, guess = self._bailouts[bailout - 1]
         if guess and (guess not in self._wrong or (guess is Guess.ROOM and self._wrong.count(guess) < 4)):
-            raise Outgrown(text, (*self._wrong, guess))
+            raise WrongGuess(text, (*self._wrong, guess))
         if not self.steps and move.loops <= MOST_LOOPS:  # or else Python might never come back either
             self.replay(move)
         raise NotCompilable(text)
 
-    def inlining(self, entry: int) -> Outgrown:
+    def inlining(self, entry: int) -> WrongGuess:
         """Return the error that starts the job again, with a region as a part of each step that calls it."""
-        return Outgrown("a region that is not worth sharing", (*self._wrong, entry))
+        return WrongGuess("a region that is not worth sharing", (*self._wrong, entry))
 
     def words_of(self, state: State) -> tuple[int, ...]:
         """Return a state's words, or raise Misfit."""
@@ -270,7 +270,7 @@ class Translation:
     def __init__(self, game: Game, driver: Callable[[int], Driver], steps: Steps | None) -> None:
         self.game, self.driver, self.memoizer = game, driver, Memoizer(game)
         self.inference, self.slot = Inference(WRONG_GUESSES.get()), Slot()
-        self.places = Places(steps, self.inference.wrong) if steps else None
+        self.places = StepFunctions(steps, self.inference.wrong) if steps else None
         self.inference.trees = steps.trees if steps else {}
         self.keeps_rolls = False  # they are kept only for a policy that turns out to read them
         self.seen = _some_of(survey(game).visited)
@@ -316,13 +316,13 @@ class Translation:
         while len(obstacles) < MOST_OBSTACLES:
             try:
                 self._settle()
-            except Outgrown:
+            except WrongGuess:
                 raise
             except NotCompilable as refusal:
                 if self.memoizer.stop_guessing():
                     continue
                 if self.memoizer.by_choice:
-                    raise Outgrown(str(refusal), (*self.inference.wrong, Guess.MEMOS)) from None
+                    raise WrongGuess(str(refusal), (*self.inference.wrong, Guess.MEMOS)) from None
                 statement = vars(refusal).get("statement")
                 is_last = (
                     self.places
@@ -339,6 +339,7 @@ class Translation:
         raise NotCompilable("\n".join(dict.fromkeys(obstacles.values())))
 
     def _settle(self) -> None:
+        """Make passes until one is not stale and the guessed bounds are proved, or else refuse the rule."""
         inference = self.inference
         for _ in range(MOST_PASSES):
             inference.begin_pass()
@@ -355,7 +356,7 @@ class Translation:
             except NotCompilable as refusal:
                 if self._has_policies and not (self.keeps_rolls or self.places):
                     self.keeps_rolls = inference.stale = True
-                if isinstance(refusal, Outgrown) or not inference.stale:
+                if isinstance(refusal, WrongGuess) or not inference.stale:
                     raise
             if self.spent > 3 * MOST_INSTRUCTIONS:
                 raise self._refusal("so long a rule")

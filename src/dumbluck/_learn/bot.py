@@ -36,9 +36,9 @@ from .._rules.survey import check_choosers, survey, unrestricted
 from .._rules.values import identity, spelled
 from .._runtime import code_cache
 from .compiled import PRACTISING, CompiledLearner
-from .features import traits_of
+from .features import schema_of
 from .interpreted import PlainLearner
-from .lookahead import Stakes
+from .lookahead import Payoffs
 from .td_lambda import LEARNING, train
 from .weights import SIZE
 
@@ -50,7 +50,7 @@ MOST_SIDES = 16  # in compiled code, which keeps a worth for each in registers
 _HEADER = struct.Struct("<qd")  # of a bot on disk: its games of practice, and its temperature
 
 
-def stakes_of(game: Game) -> Stakes:
+def payoffs_of(game: Game) -> Payoffs:
     """Return what a game is played for, or raise the error that solving it would."""
     info, objective = survey(game), objective_of(game)
     if info.trial.mistake:
@@ -60,26 +60,26 @@ def stakes_of(game: Game) -> Stakes:
     elif None in info.choosers:
         check_choosers(game, seats, info.choosers)
     if not objective or seats > 2:
-        return Stakes(seats, winners=tuple((f"seat_{side + 1}", side) for side in range(seats)))
+        return Payoffs(seats, winners=tuple((f"seat_{side + 1}", side) for side in range(seats)))
     sign = 1 if game.maximize else -1
     if objective in info.counters or not info.may_end(objective):
-        return Stakes(seats, objective, sign)
-    return Stakes(seats, None, sign, ((objective, int(sign < 0)),), int(sign > 0))
+        return Payoffs(seats, objective, sign)
+    return Payoffs(seats, None, sign, ((objective, int(sign < 0)),), int(sign > 0))
 
 
-class Skill:
+class TrainedModel:
     """What has been learnt of a game, on its compiled rule if there is a `program`. Threads share it."""
 
     def __init__(self, game: Game, effort: float, compiles: bool) -> None:
-        self.game, self.stakes = game, stakes_of(game)
-        self.traits, self.table = traits_of(game, self.stakes.seats), np.zeros(2 * SIZE, np.float32)
+        self.game, self.payoffs = game, payoffs_of(game)
+        self.schema, self.table = schema_of(game, self.payoffs.seats), np.zeros(2 * SIZE, np.float32)
         self.longest = math.ceil(100 + 10 * survey(game).trial.moves)
         self.temperature, self.games, self._local = 1.0, 0, threading.local()
         self.program: Program | None = None
         if compiles:
-            if self.stakes.sides > MOST_SIDES:
+            if self.payoffs.sides > MOST_SIDES:
                 raise NotCompilable("there are so many seats.")
-            self.program = Program(game, partial(CompiledLearner, *self._makings))
+            self.program = Program(game, partial(CompiledLearner, *self._learner_arguments))
         effort *= 1 if compiles else PLAIN_SHARE
         if kept := code_cache.load(key := self._key(effort)):
             self.games, self.temperature = _HEADER.unpack_from(kept)
@@ -91,8 +91,8 @@ class Skill:
             )
 
     @property
-    def _makings(self) -> tuple[Stakes, Any, Any, int]:
-        return self.stakes, self.traits, self.table, self.longest
+    def _learner_arguments(self) -> tuple[Payoffs, Any, Any, int]:
+        return self.payoffs, self.schema, self.table, self.longest
 
     def _key(self, effort: float) -> str:
         """Return all that learning depends on. A helper that is left to Python is not in the program's text."""
@@ -104,7 +104,7 @@ class Skill:
             spelled(dict(self.game.settings)),
             *map(spelled, survey(self.game).states),
         )
-        return repr(("bot", effort, self.stakes, self.traits, own, rule, self.program and self.program.text))
+        return repr(("bot", effort, self.payoffs, self.schema, own, rule, self.program and self.program.text))
 
     def _train(self, effort: float) -> None:
         learner = self._new_learner()
@@ -119,11 +119,11 @@ class Skill:
     def _new_learner(self) -> CompiledLearner | PlainLearner:
         learner: CompiledLearner | PlainLearner
         if program := self.program:
-            learner = CompiledLearner(*self._makings, program.width)
+            learner = CompiledLearner(*self._learner_arguments, program.width)
             learner.program, learner.opening[:] = program, program.start
             learner.move.seed(np.random.SeedSequence(0))
         else:
-            learner = PlainLearner(self.game, *self._makings)
+            learner = PlainLearner(self.game, *self._learner_arguments)
         learner.temperature[0] = self.temperature
         return learner
 
@@ -142,45 +142,45 @@ class Skill:
         vars(self).update(state, _local=threading.local())
 
 
-class Pupil:
-    """A game and an effort. Its skill is learnt when it is first wanted."""
+class LazyModel:
+    """A game and an effort. Its model is trained when it is first wanted."""
 
     def __init__(self, game: Game, effort: float) -> None:
         self.game, self.effort = game, effort
-        self._skills: dict[bool, Skill] = {}  # by whether the compiler was to be tried
+        self._models: dict[bool, TrainedModel] = {}  # by whether the compiler was to be tried
 
     @property
-    def skill(self) -> Skill:
+    def model(self) -> TrainedModel:
         return self._learnt(compiles=True)
 
     @property
-    def plain_skill(self) -> Skill:
+    def plain_model(self) -> TrainedModel:
         return self._learnt(compiles=False)
 
-    def _learnt(self, compiles: bool) -> Skill:
-        if compiles not in self._skills:
-            with _CLASSROOM.taken():
-                if compiles not in self._skills:  # or else another thread has just learnt it
-                    self._skills[compiles] = self._learn(compiles)
-        return self._skills[compiles]
+    def _learnt(self, compiles: bool) -> TrainedModel:
+        if compiles not in self._models:
+            with _TRAINING.taken():
+                if compiles not in self._models:  # or else another thread has just learnt it
+                    self._models[compiles] = self._learn(compiles)
+        return self._models[compiles]
 
-    def _learn(self, compiles: bool) -> Skill:
-        learn = partial(Skill, self.game, self.effort, compiles)
+    def _learn(self, compiles: bool) -> TrainedModel:
+        learn = partial(TrainedModel, self.game, self.effort, compiles)
         if not compiles:
-            return _CLASSROOM.apart(learn)
+            return _TRAINING.apart(learn)
         with suppress(NotCompilable):
             check_llvm()
-            return _CLASSROOM.apart(partial(with_retries, learn))
-        return self.plain_skill
+            return _TRAINING.apart(partial(with_retries, learn))
+        return self.plain_model
 
     def asked(self, question: Callable[[CompiledLearner | PlainLearner], T]) -> T:
         """Return the player's answer. About a position that machine code cannot hold, one in Python is asked."""
         with suppress(Misfit, NotCompilable):
-            return question(self.skill.player)
-        return question(self.plain_skill.player)
+            return question(self.model.player)
+        return question(self.plain_model.player)
 
 
-class Classroom:
+class TrainingLock:
     """Where one thread at a time learns. Those that wait are shown its progress, and so can be cancelled."""
 
     def __init__(self) -> None:
@@ -196,7 +196,7 @@ class Classroom:
         finally:
             self._lock.release()
 
-    def apart(self, learn: Callable[[], Skill]) -> Skill:
+    def apart(self, learn: Callable[[], TrainedModel]) -> TrainedModel:
         """Learn with progress shown, but outside the limits and guesses of the job that asks, which would change it."""
         asker = copy_context()
 
@@ -204,33 +204,33 @@ class Classroom:
             self._progress = task, done, total
             asker.run(tick, task, done, total)
 
-        def shown() -> Skill:
+        def shown() -> TrainedModel:
             with listening(show):
                 return learn()
 
         return Context().run(shown)
 
 
-_CLASSROOM = Classroom()
+_TRAINING = TrainingLock()
 # So that every seat, position and mix of policies has the same one.
-_PUPILS = WeakValueDictionary[Hashable, Pupil]()
+_MODELS = WeakValueDictionary[Hashable, LazyModel]()
 
 
 @dataclass(frozen=True, eq=False)
-class Mind(Guest):
+class BotGuest(Guest):
     """A bot as compiled code calls it."""
 
-    pupil: Pupil
+    lazy: LazyModel
     wrappers: int
     careless: tuple[str | None, ...]
 
     def format(self) -> tuple[Slot, int]:
-        if not (program := self.pupil.skill.program):
+        if not (program := self.lazy.model.program):
             raise NotCompilable("the bot has learnt it in Python.")
         return program.slot, program.width
 
     def lodged(self) -> AbstractContextManager[Any]:
-        player = self.pupil.skill.player
+        player = self.lazy.model.player
         assert isinstance(player, CompiledLearner)
         return player.lodged()
 
@@ -240,7 +240,9 @@ class Mind(Guest):
 
 @dataclass(frozen=True)
 class Bot(Policy):
-    decide: Mind | None = None  # None until it is given a game
+    """The policy that `with_policy("bot")` gives."""
+
+    decide: BotGuest | None = None  # None until it is given a game
     effort: float = 1
     looks_ahead = True
 
@@ -262,47 +264,47 @@ class Bot(Policy):
     def in_game(self, game: Game) -> "Bot":
         base = amended(plain(game), policies=FrozenDict())
         key = id(base.rule), identity(origin_of(base)), base.minimize, base.maximize, self.effort
-        pupil = _PUPILS.get(key) or _PUPILS.setdefault(key, Pupil(unrestricted(base), self.effort))
+        lazy = _MODELS.get(key) or _MODELS.setdefault(key, LazyModel(unrestricted(base), self.effort))
         return replace(
-            self, decide=Mind(pupil, len(variations(game)), self.decide.careless if self.decide else ())
+            self, decide=BotGuest(lazy, len(variations(game)), self.decide.careless if self.decide else ())
         )
 
     def careless(self, about: str | None) -> "Bot":
         """Return the same bot, but for making one kind of choice at random."""
-        return replace(self, decide=replace(self._mind, careless=(about,)))
+        return replace(self, decide=replace(self._guest, careless=(about,)))
 
     @property
-    def _mind(self) -> Mind:
+    def _guest(self) -> BotGuest:
         assert self.decide
         return self.decide
 
     @property
     def wording(self) -> str:
-        skill = self._mind.pupil.skill
-        taught = f"is played by a bot, which taught itself in {plural(skill.games, 'game')}"
-        if skill.program:
+        model = self._guest.lazy.model
+        taught = f"is played by a bot, which taught itself in {plural(model.games, 'game')}"
+        if model.program:
             return f"{taught}. A bot is good, but not proven best"
         return f"{taught}. The rule runs in Python, so it has had far less practice than usual, and may play badly"
 
     def value(self, state: Hashable, seat: int = 1) -> float:
-        pupil, inner = self._mind.pupil, self._unwrapped(state)
-        worth, stakes = pupil.asked(lambda player: player.appraise(inner)), pupil.skill.stakes
-        if stakes.counter:
-            return stakes.sign * worth[0]
-        return worth[int(stakes.sign < 0) if objective_of(pupil.game) and stakes.seats <= 2 else seat - 1]
+        lazy, inner = self._guest.lazy, self._unwrapped(state)
+        worth, payoffs = lazy.asked(lambda player: player.appraise(inner)), lazy.model.payoffs
+        if payoffs.counter:
+            return payoffs.sign * worth[0]
+        return worth[int(payoffs.sign < 0) if objective_of(lazy.game) and payoffs.seats <= 2 else seat - 1]
 
     def plan(self, decision: Decision, taken: Sequence[int]) -> int | Die:
-        pupil, state, options = self._mind.pupil, self._unwrapped(decision.state), len(decision.options)
-        if decision.about in self._mind.careless:
+        lazy, state, options = self._guest.lazy, self._unwrapped(decision.state), len(decision.options)
+        if decision.about in self._guest.careless:
             return lots(tuple((place, 1) for place in range(options)))
-        script = _Transcript(decision.history, taken).of(pupil.game, state)
-        answer = pupil.asked(lambda player: player.ask(state, script))
+        script = _Transcript(decision.history, taken).of(lazy.game, state)
+        answer = lazy.asked(lambda player: player.ask(state, script))
         if isinstance(answer, int):
             return answer
         return lots(tuple((place, int(share)) for place, share in enumerate(answer[:options]) if share))
 
     def _unwrapped(self, state: Any) -> State:
-        for _ in range(self._mind.wrappers):
+        for _ in range(self._guest.wrappers):
             state = state.state
         return state
 

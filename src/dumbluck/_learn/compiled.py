@@ -17,14 +17,14 @@ from .._jit.frontend.slots import Misfit, encode
 from .._jit.ir import shared
 from .._jit.program import Program
 from .._jit.stdlib.builtins import Range
-from .._jit.stdlib.primitives import apart, unsigned
+from .._jit.stdlib.primitives import noinline, unsigned
 from .._jit.values import Value, word_of
 from .._rules.die import Die
 from .._rules.move import State
 from .._rules.nesting import is_counter
 from .._runtime.kernel import Array
-from .features import Traits
-from .lookahead import READ, Probe, Stakes, Worth, winner_of
+from .features import FeatureSchema
+from .lookahead import READ, Payoffs, Probe, Worth, winner_of
 from .td_lambda import Learner
 
 ANSWERING, APPRAISING, PRACTISING = range(3)
@@ -46,9 +46,11 @@ def _play_until_stopped(cx: Context, move: Value) -> None:
 
 
 class CompiledProbe(Probe, RandomMove):
-    def __init__(self, stakes: Stakes, traits: Traits, width: int) -> None:
+    """The Probe that a compiled rule plays with."""
+
+    def __init__(self, payoffs: Payoffs, schema: FeatureSchema, width: int) -> None:
         RandomMove.__init__(self, width)
-        Probe.__init__(self, stakes, traits)
+        Probe.__init__(self, payoffs, schema)
         self.state, self.after = np.zeros(width, np.int64), np.zeros(width, np.int64)  # never in registers
         self.reads_after = 0
 
@@ -69,20 +71,24 @@ class CompiledProbe(Probe, RandomMove):
         return self._one_by_one(die, n)
 
     def count(self, name: str, amount: Any = 1, *, key: object = None) -> None:
-        if self.stakes.counter and is_counter(self.stakes.counter, name, key):
+        if self.payoffs.counter and is_counter(self.payoffs.counter, name, key):
             whole, parts = in_parts(amount)
             self.earned[0] += whole / parts
 
     def end(self, outcome: str | None = None, *, key: object = None) -> None:
-        self.ended, self.winner = 1, winner_of(self.stakes, outcome, key)
+        self.ended, self.winner = 1, winner_of(self.payoffs, outcome, key)
 
 
 class CompiledLearner(Learner):
+    """The Learner as the driver of a compiled rule. `task` says what its next run is to do."""
+
     move: CompiledProbe
     program: Program
 
-    def __init__(self, stakes: Stakes, traits: Traits, table: Array, longest: int, width: int) -> None:
-        super().__init__(CompiledProbe(stakes, traits, width), table, longest)
+    def __init__(
+        self, payoffs: Payoffs, schema: FeatureSchema, table: Array, longest: int, width: int
+    ) -> None:
+        super().__init__(CompiledProbe(payoffs, schema, width), table, longest)
         self.task, self.opening = ANSWERING, np.zeros(width, np.int64)
         self.mail = np.zeros(STATE + width, np.int64)
         self.questions, self.answers = np.zeros(MEMORY, np.int64), np.zeros(MEMORY, np.int64)
@@ -123,6 +129,7 @@ class CompiledLearner(Learner):
             self._answer_mail()
 
     def _answer_mail(self) -> None:
+        """Answer the choice that is in the mail. A direct-mapped cache keeps the answers that are no mix."""
         move, mail, question = self.move, self.mail, 1
         for at in Range(0, mail[STATE] if move.ragged else len(move.words), 1):
             move.state[at], question = mail[STATE + at], _hashed(question, mail[STATE + at])
@@ -142,7 +149,7 @@ class CompiledLearner(Learner):
     def _read_after(self) -> None:
         self._enter(1)
 
-    @apart
+    @noinline
     def _enter(self, reads_after: int) -> None:
         move = self.move
         move.top, move.reads_after = move.bottom, reads_after

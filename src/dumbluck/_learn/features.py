@@ -24,7 +24,7 @@ from .._jit.frontend.context import Context
 from .._jit.frontend.dispatch import each_type, python_type
 from .._jit.ir.lookups import is_tabular, tabulate
 from .._jit.ir.shared import Shared
-from .._jit.stdlib.primitives import apart, members_of
+from .._jit.stdlib.primitives import members_of, noinline
 from .._jit.values import MOST_FIXED, Handle, List, Row, Value, field_names, is_number
 from .._rules.deck import Deck
 from .._rules.die import Die
@@ -41,19 +41,13 @@ TRAIT_MASK = 2**16 - 1
 MOST_ENTRIES, DEEPEST = 128, 5
 MOST_TOKENS = 4 * MOST_ENTRIES + 3
 FEW_TOKENS = 14  # in the average state, for slopes and grid points to be paired too
-LONE = 3.0  # that of a token that is not paired, among many that are
+LONE = 3.0  # the strength of a token that is not paired, among many that are
 FEW_OPTIONS = 8  # of a kind of choice, for each to be learnt apart
 TRIAL_MOVES, FEWEST_SAMPLES = 1500, 20
-# Bits in a number's range. Past the first it gets a grid, and past the second no exact token.
-WIDE, VAST = (
-    4,
-    7,
-)
-# Strengths: of a wide number's exact token, and of its two grid points together.
-FAINT, ON_THE_GRID = (
-    0.1,
-    0.5,
-)
+WIDE = 4  # bits in a number's range, past which it gets a grid
+VAST = 7  # and past which it gets no exact token
+FAINT = 0.1  # the strength of a wide number's exact token
+ON_THE_GRID = 0.5  # and of its two grid points together
 
 NOTHING, NUMBER, REAL, WORD, RECORD, SEQUENCE, BAG, TABLE = range(8)  # the forms of a value
 _FORMS: dict[Any, int] = {Die: NOTHING, Enum | str | None: WORD, Integral | np.bool_: NUMBER, float: REAL}
@@ -125,7 +119,7 @@ def _parts_of(cx: Context, value: Value) -> Value:
     return Row(tuple, fields, len(fields))
 
 
-class Traits(NamedTuple):
+class FeatureSchema(NamedTuple):
     """What trial games show of a game's columns."""
 
     ordered: tuple[int, ...] = ()  # sequences in which each place means something of its own
@@ -138,20 +132,20 @@ class Traits(NamedTuple):
     turns: tuple[int, ...] = ()  # for each seat, a token that says that it is to move
 
 
-class Reader(Shared):
+class FeatureReader(Shared):
     """Reads a position into `tokens`, of which the first `paired` are also taken two at a time."""
 
-    def __init__(self, traits: Traits) -> None:
-        self.ordered, self.piled, self.turns = traits.ordered, traits.piled, traits.turns
-        self.pairs_all, self.few = traits.pairs_all, traits.few
+    def __init__(self, schema: FeatureSchema) -> None:
+        self.ordered, self.piled, self.turns = schema.ordered, schema.piled, schema.turns
+        self.pairs_all, self.few = schema.pairs_all, schema.few
         self.columns, self.numbers = np.zeros(MOST_ENTRIES, np.int64), np.zeros(MOST_ENTRIES, np.int64)
         self.tokens, self.strengths = np.zeros(MOST_TOKENS, np.int64), np.zeros(MOST_TOKENS)
         self.entries = self.count = self.paired = self.turn = 0
         self.root = self.option = 0  # hashes of the kind of position, and of the option taken there
         self.dull, self.bits = np.zeros(TRAIT_MASK + 1, np.int8), np.zeros(TRAIT_MASK + 1, np.int8)
-        self.dull[[token & TRAIT_MASK for token in traits.dull]] = 1
+        self.dull[[token & TRAIT_MASK for token in schema.dull]] = 1
         self.middles = np.zeros(TRAIT_MASK + 1, np.int32)
-        for column, bits, middle in traits.ranges:
+        for column, bits, middle in schema.ranges:
             self.bits[column & TRAIT_MASK], self.middles[column & TRAIT_MASK] = bits, middle
 
     def read_state(self, state: Any) -> None:
@@ -179,6 +173,7 @@ class Reader(Shared):
             by_type(lambda one: self._read_one(column, one, depth + 1), value)
 
     def _read_one(self, column: int, value: Any, depth: int) -> None:
+        """Read a value of one known type into entries, by its form: as a number, a word, by place, or as a bag."""
         form = form_of(value)
         if form in (NUMBER, REAL):
             self._note(column, _whole(value))
@@ -236,13 +231,13 @@ class Reader(Shared):
             self._tally(mix(mix(column, SIZE), code))
         return code
 
-    @apart
+    @noinline
     def _note(self, column: int, number: int) -> None:
         if self.entries < MOST_ENTRIES:
             self.columns[self.entries], self.numbers[self.entries] = column, number
             self.entries += 1
 
-    @apart
+    @noinline
     def _tally(self, column: int) -> None:
         at = self.entries - 1
         while at >= 0 and self.columns[at] != column:
@@ -252,7 +247,7 @@ class Reader(Shared):
         else:
             self.numbers[at] += 1
 
-    @apart
+    @noinline
     def tokenize(self) -> None:
         """Make the entries' tokens, then one for the whole position, and one that every such position has."""
         self.count = self.turn = 0
@@ -303,11 +298,11 @@ def _whole(value: Any) -> int:
     return int(max(-MASK, min(16 * value if form == REAL else value, MASK)))
 
 
-class _Observer(Reader):
+class _Observer(FeatureReader):
     """Reads every sequence by place, and notes which vary in length, and which are not sorted."""
 
     def __init__(self) -> None:
-        super().__init__(Traits())
+        super().__init__(FeatureSchema())
         self.lengths, self.unsorted = defaultdict[int, set[int]](set), set[int]()
         self.taken = defaultdict[int, set[int]](set)
 
@@ -323,7 +318,7 @@ class _Observer(Reader):
         self.unsorted.add(column)
         return len(items) <= MOST_FIXED
 
-    def traits(self) -> Traits:
+    def schema(self) -> FeatureSchema:
         fixed = {column: max(own) for column, own in self.lengths.items() if len(own) == 1}
         ordered = {
             column
@@ -331,13 +326,13 @@ class _Observer(Reader):
             if length <= 2 or (column in self.unsorted and length <= MOST_FIXED)
         }
         few = tuple(root for root, own in self.taken.items() if len(own) <= FEW_OPTIONS)
-        return Traits(tuple(sorted(ordered)), tuple(sorted(self.unsorted - ordered)), few=few)
+        return FeatureSchema(tuple(sorted(ordered)), tuple(sorted(self.unsorted - ordered)), few=few)
 
 
 Entries = list[tuple[int, int]]
 
 
-def _trial(game: Game, reader: Reader) -> tuple[dict[int, list[Entries]], dict[int, list[Entries]]]:
+def _trial(game: Game, reader: FeatureReader) -> tuple[dict[int, list[Entries]], dict[int, list[Entries]]]:
     """Return the entries of positions in games at random, by their root; and those of states, by who chooses there."""
     by_root, by_seat = defaultdict[int, list[Entries]](list), defaultdict[int, list[Entries]](list)
     seats, lots = list[int](), np.random.default_rng(0)
@@ -377,10 +372,10 @@ def _turns(by_seat: dict[int, list[Entries]], seats: int) -> Iterable[int]:
         yield leads[0][0] if leads and leads[0][1] > 80 else -1
 
 
-def traits_of(game: Game, seats: int) -> Traits:
-    """Return a game's Traits, by reading the same trial games twice: for their sequences, then their numbers."""
+def schema_of(game: Game, seats: int) -> FeatureSchema:
+    """Return a game's FeatureSchema, by reading the same trial games twice: for their sequences, then their numbers."""
     _trial(game, observer := _Observer())
-    by_root, by_seat = _trial(game, Reader(observer.traits()))
+    by_root, by_seat = _trial(game, FeatureReader(observer.schema()))
     common = [own for own in by_root.values() if len(own) >= FEWEST_SAMPLES]
     dull = {token for own in common for token, share in _shares(own).items() if share == 100}
     seen = defaultdict[int, set[int]](set)
@@ -389,7 +384,7 @@ def traits_of(game: Game, seats: int) -> Traits:
     bits = {column: (max(own) - min(own)).bit_length() for column, own in seen.items()}
     widths = [bits[entry[0]] for entries in by_root[STATE] for entry in entries if mix(*entry) not in dull]
     tokens = sum(1 + (own > 1) + 2 * (own > WIDE) for own in widths) / len(by_root[STATE])
-    return observer.traits()._replace(
+    return observer.schema()._replace(
         dull=tuple(sorted(dull)),
         ranges=tuple(
             (column, bits[column], (min(own) + max(own)) // 2) for column, own in sorted(seen.items())

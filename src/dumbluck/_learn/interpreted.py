@@ -18,8 +18,8 @@ from .._rules.move import Ending, Interruption, Record, Scripted, Source, State,
 from .._rules.policy import Decision
 from .._rules.referee import play_move
 from .._runtime.kernel import Array
-from .features import Traits
-from .lookahead import Probe, Stakes, Worth, winner_of
+from .features import FeatureSchema
+from .lookahead import Payoffs, Probe, Worth, winner_of
 from .td_lambda import Learner
 
 
@@ -32,8 +32,10 @@ def _cumulative(die: Die, faces: Sequence[Face]) -> list[float]:
 
 
 class PlainProbe(Probe):
-    def __init__(self, stakes: Stakes, traits: Traits) -> None:
-        super().__init__(stakes, traits)
+    """The Probe for a rule in Python, which plays through a scripted Move."""
+
+    def __init__(self, payoffs: Payoffs, schema: FeatureSchema) -> None:
+        super().__init__(payoffs, schema)
         self.random = random.Random(0)
         self._luck = drawing_by(self.random.random)
         self.scripted = Scripted(Source(self._face, self._card, self._option, self._face, self._pooled))
@@ -58,10 +60,14 @@ class PlainProbe(Probe):
 
 
 class PlainLearner(Learner):
+    """The Learner for a rule in Python."""
+
     move: PlainProbe
 
-    def __init__(self, game: Game, stakes: Stakes, traits: Traits, table: Array, longest: int) -> None:
-        super().__init__(PlainProbe(stakes, traits), table, longest)
+    def __init__(
+        self, game: Game, payoffs: Payoffs, schema: FeatureSchema, table: Array, longest: int
+    ) -> None:
+        super().__init__(PlainProbe(payoffs, schema), table, longest)
         self.game, self.state, self.after = game, game.start, game.start
         # A view gives Python's numbers, which are far quicker.
         for owner in (self, self.move, self.move.reader):
@@ -74,8 +80,8 @@ class PlainLearner(Learner):
         with suppress(Interruption):
             self.after = play_move(self.game, record, move.scripted)
             if isinstance(self.after, Ending):
-                move.ended, move.winner = 1, winner_of(self.stakes, self.after.outcome, None)
-        move.earned[0] = float(record.counts.get(self.stakes.counter or "", 0))
+                move.ended, move.winner = 1, winner_of(self.payoffs, self.after.outcome, None)
+        move.earned[0] = float(record.counts.get(self.payoffs.counter or "", 0))
 
     def _read_after(self) -> None:
         self.move.reader.read_state(self.after)

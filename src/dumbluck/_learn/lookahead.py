@@ -12,11 +12,11 @@ import numpy as np
 from .._jit.drivers.guests import LONGEST_SCRIPT, MIXED
 from .._jit.frontend.calls import lowers
 from .._jit.ir.shared import Shared
-from .._jit.stdlib.primitives import apart
+from .._jit.stdlib.primitives import noinline
 from .._rules.move import interrupt
 from .._rules.nesting import is_counter
 from .._rules.sight import EVERYTHING
-from .features import MASK, MOST_TOKENS, Reader, Traits
+from .features import MASK, MOST_TOKENS, FeatureReader, FeatureSchema
 from .weights import SIZE, gather
 
 Worth = tuple[float, ...]  # for each side
@@ -30,7 +30,7 @@ TICKETS = 1000  # the weight of the best option, where a bot mixes
 EQUAL = -1  # in place of the side that has won
 
 
-class Stakes(NamedTuple):
+class Payoffs(NamedTuple):
     """What is played for. A player alone is side 0, and side 1 gains whatever it loses."""
 
     seats: int  # 0 for a player alone
@@ -49,9 +49,9 @@ class Stakes(NamedTuple):
         return 1 << (2 * self.sides - 1).bit_length()
 
 
-def winner_of(stakes: Stakes, outcome: Any, key: Any) -> int:
-    side = stakes.otherwise
-    for name, own in stakes.winners:
+def winner_of(payoffs: Payoffs, outcome: Any, key: Any) -> int:
+    side = payoffs.otherwise
+    for name, own in payoffs.winners:
         side = own if is_counter(name, outcome, key) else side
     return side
 
@@ -67,8 +67,8 @@ lowers(stop)(lambda cx: cx.bail_out("a move that a bot has stopped"))
 class Probe(Shared):
     """A move that follows the script in `path`. It stops at the first choice beyond it, or die unless it `rolls`."""
 
-    def __init__(self, stakes: Stakes, traits: Traits) -> None:
-        self.stakes, self.reader = stakes, Reader(traits)
+    def __init__(self, payoffs: Payoffs, schema: FeatureSchema) -> None:
+        self.payoffs, self.reader = payoffs, FeatureReader(schema)
         self.path = np.zeros(LONGEST_SCRIPT + DEEPEST + 1, np.int64)
         self.depth = self.known = 0  # how much of the script has been played, and its length
         self.rolls = self.reads = 0  # the second is whether to stop and read the script's last choice
@@ -105,21 +105,21 @@ class Probe(Shared):
         return place
 
 
-class Player(Shared):
+class AfterstateSearch(Shared):
     """Values positions, and chooses. A subclass plays the rule, and keeps the state and the one `after` it."""
 
     def __init__(self, move: Probe, table: Any, room: int) -> None:
         """`room` is for the rows of so many positions of the greatest size."""
-        self.move, self.stakes, self.table = move, move.stakes, table
-        self.sides = range(move.stakes.sides)
-        self.mask = SIZE // move.stakes.lanes - 1  # of a row's number
+        self.move, self.payoffs, self.table = move, move.payoffs, table
+        self.sides = range(move.payoffs.sides)
+        self.mask = SIZE // move.payoffs.lanes - 1  # of a row's number
         self.offset = 0  # the first row of the table in use
         # The latest position's rows are from `start` to `end`.
         self.rows = np.zeros(room * MOST_ROWS, np.int32)
         self.strengths = np.zeros(len(self.rows))
         self.start = self.end = self.turn = 0
         self.is_guessing = 0  # whether an option has been valued for itself, rather than by where it leads
-        self.sums, self.estimate = np.zeros(move.stakes.lanes), np.zeros(len(self.sides))
+        self.sums, self.estimate = np.zeros(move.payoffs.lanes), np.zeros(len(self.sides))
         self.worths = np.zeros(LONGEST_SCRIPT)  # of each option to its chooser, at the latest decision
         self.shares = np.zeros(LONGEST_SCRIPT, np.int64)  # and their weights, if it mixes
         self.temperature = np.zeros(1)  # an option that is worse by so much is e times less likely
@@ -134,7 +134,7 @@ class Player(Shared):
         """Read the state that the move has led to."""
         raise NotImplementedError
 
-    @apart
+    @noinline
     def replay(self, known: int, rolls: int, reads: int) -> None:
         move = self.move
         move.known, move.rolls, move.reads, move.stopped, move.faces = known, rolls, reads, OVER, 0
@@ -142,7 +142,7 @@ class Player(Shared):
         move.side = min(move.side, len(self.sides) - 1)
         self.work += 60 + 8 * (move.depth + move.loops)
 
-    @apart
+    @noinline
     def decide(self) -> tuple[int, Worth]:
         """Return the best option's place and worth, at the choice where the move has stopped. All go in `worths`."""
         known, options, side = self.move.known, self.move.options, self.move.side
@@ -175,11 +175,11 @@ class Player(Shared):
                     best = worth if not at or worth[chooser] > best[chooser] else best
                 return best
             self.is_cut_short = 1
-        self.foresee(known, side)
+        self.expect(known, side)
         return self.estimated()
 
-    @apart
-    def foresee(self, known: int, side: int) -> int:
+    @noinline
+    def expect(self, known: int, side: int) -> int:
         """Put the worth of the option before a stop in `estimate`. Return 1 if that is a mean over a die's faces.
 
         It is if the die is small, and the move has no more chance or choice after it. All options are then judged by
@@ -214,7 +214,7 @@ class Player(Shared):
         self._value_option(known, side)
         return self.plus(self.estimated(), earned)
 
-    @apart
+    @noinline
     def _value_state(self) -> None:
         self._read_after()
         self.move.reader.tokenize()
@@ -222,7 +222,7 @@ class Player(Shared):
         self._list_rows()
         self.predict(self.start, self.end, self.turn)
 
-    @apart
+    @noinline
     def _value_option(self, known: int, side: int) -> None:
         self.replay(known, 0, 1)
         self.move.reader.tokenize()
@@ -230,7 +230,7 @@ class Player(Shared):
         self._list_rows()
         self.predict(self.start, self.end, side)
 
-    @apart
+    @noinline
     def _list_rows(self) -> None:
         """Add a row for each token, and for each pair of them, by multiplicative hashing."""
         reader, end, mask, offset = self.move.reader, self.end, self.mask, self.offset
@@ -246,7 +246,7 @@ class Player(Shared):
         self.end = end
         self.work += 40 + 20 * reader.entries
 
-    @apart
+    @noinline
     def predict(self, start: int, end: int, turn: int) -> None:
         """Put each side's `estimate` of what is to come, from some rows: a sum, or for chances the softmax of sums."""
         gather(self.table, self.rows, self.strengths, start, end, self.sums)
@@ -254,9 +254,9 @@ class Player(Shared):
         sums = tuple(self.sums[side] + self.sums[self.from_turn(side, turn)] for side in self.sides)
         top, total = max(sums), 0.0
         for side in self.sides:
-            self.estimate[side] = own = sums[side] if self.stakes.counter else exp(sums[side] - top)
+            self.estimate[side] = own = sums[side] if self.payoffs.counter else exp(sums[side] - top)
             total += own
-        if not self.stakes.counter:
+        if not self.payoffs.counter:
             for side in self.sides:
                 self.estimate[side] /= total
 
@@ -268,13 +268,13 @@ class Player(Shared):
         return tuple(self.estimate[side] for side in self.sides)
 
     def prize(self, winner: int) -> Worth:
-        if self.stakes.counter:
+        if self.payoffs.counter:
             return 0.0, 0.0
         return tuple(1 / len(self.sides) if winner == EQUAL else float(side == winner) for side in self.sides)
 
     def plus(self, worth: Worth, earned: float) -> Worth:
-        gain = self.stakes.sign * earned
-        return (worth[0] + gain, worth[1] - gain) if self.stakes.counter else worth
+        gain = self.payoffs.sign * earned
+        return (worth[0] + gain, worth[1] - gain) if self.payoffs.counter else worth
 
     def mixed(self, best: int, options: int) -> int:
         """Return MIXED, with a softmax of `worths` in `shares`; or else the best option, if no other gets a share."""
@@ -287,7 +287,7 @@ class Player(Shared):
     def answer(self, known: int) -> int:
         """Return the place of the option to take after a script, or MIXED. Only a rival could exploit a habit."""
         self.replay(known, 0, 0)
-        options, mixes = self.move.options, self.move.stopped == BLIND and self.stakes.seats > 0
+        options, mixes = self.move.options, self.move.stopped == BLIND and self.payoffs.seats > 0
         best, _ = self.decide()
         return self.mixed(best, options) if mixes else best
 

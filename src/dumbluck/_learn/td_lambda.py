@@ -13,8 +13,8 @@ import numpy as np
 
 from .._base.budget import tick
 from .._jit.drivers.guests import LONGEST_SCRIPT, MIXED
-from .._jit.stdlib.primitives import apart
-from .lookahead import BLIND, CHANCE, OPEN, OVER, Player, Probe, Worth
+from .._jit.stdlib.primitives import noinline
+from .lookahead import BLIND, CHANCE, OPEN, OVER, AfterstateSearch, Probe, Worth
 from .weights import SIZE, scatter
 
 LEARNING = "Learning to play"
@@ -33,9 +33,11 @@ UNKNOWN = -1.0
 LUCK = 2.0
 
 
-class Learner(Player):
+class Learner(AfterstateSearch):
+    """A player that also learns, from a trail of the positions in each game that it plays against itself."""
+
     def __init__(self, move: Probe, table: Any, longest: int) -> None:
-        """A game is given up after the `longest` number of moves."""
+        """Make a learner that gives up a game after the `longest` number of moves."""
         super().__init__(move, table, TRAIL + 1)
         self.longest, self.moves, self.games, self.until = longest, 0, 0, 0
         # For each position of the trail: where its rows end, whose turn it is, its λ, what had been earned in the game
@@ -72,7 +74,7 @@ class Learner(Player):
                 self._take_a_choice()
             self.banked[0] += move.earned[0]
             if move.stopped != OVER or move.ended or self.moves >= self.longest:
-                self._finish(move.winner if move.stopped == OVER and move.ended else self.stakes.otherwise)
+                self._finish(move.winner if move.stopped == OVER and move.ended else self.payoffs.otherwise)
 
     def _take_a_choice(self) -> None:
         """Take an option, keep its position if that is one that gets valued, and play on."""
@@ -84,7 +86,7 @@ class Learner(Player):
             earned = move.earned[0]
         if is_blind or move.stopped in (CHANCE, BLIND) or (move.stopped == OPEN and self.is_cut_short):
             own_lambda = 1.0 if is_blind else self.decay[0]
-            if self.foresee(known + 1, side):
+            if self.expect(known + 1, side):
                 self.end, own_lambda = self.start, LUCK
             self._keep(self.plus(self.estimated(), self.banked[0]), earned + self.banked[0], own_lambda)
             self.replay(known + 1, 1, 0)
@@ -100,7 +102,7 @@ class Learner(Player):
         self.is_guessing = 0
         place, best = self.decide()
         self.gain[0] += (self.worths[place] - self.worths[earlier]) * self.compares
-        mixes = is_blind and self.stakes.seats > 0
+        mixes = is_blind and self.payoffs.seats > 0
         self.has_mixed |= mixes
         exploring = self.straying if mixes else EXPLORATION[self.is_guessing]
         if self._below(100) < exploring and (other := self._below(options)) != place:
@@ -131,7 +133,7 @@ class Learner(Player):
         self._learn(1, winner)
         self.banked[0], self.moves, self.games = 0.0, 0, self.games + 1
 
-    @apart
+    @noinline
     def _learn(self, is_known: int, winner: int) -> None:
         """Move each position of the trail towards its λ-return, and empty it. A result `is_known` if the game ended."""
         target = later = self.plus(self.prize(winner), self.banked[0])
@@ -139,7 +141,7 @@ class Learner(Player):
             self.kept = at = self.kept - 1
             start, end, own = self.ends[at - 1] if at else 0, self.ends[at], self.lambdas[at]
             if is_known and end > start:
-                rate = self.mixing_rate[0] if own == 1 and self.stakes.seats else self.rate[0]
+                rate = self.mixing_rate[0] if own == 1 and self.payoffs.seats else self.rate[0]
                 self._correct(start, end, self.turns[at], self.plus(target, -self.before[at]), rate)
             guess = tuple(self.guesses[at * len(self.sides) + side] for side in self.sides)
             if own == LUCK:
@@ -157,7 +159,7 @@ class Learner(Player):
         length = self.damping[0]
         for at in range(start, end):
             length += self.strengths[at] * self.strengths[at]
-        rate *= (2 if self.stakes.counter else 4) / length  # a softmax is flatter than a sum
+        rate *= (2 if self.payoffs.counter else 4) / length  # a softmax is flatter than a sum
         for side in self.sides:
             change = rate * (target[side] - self.estimate[side])
             self.step[side] = self.step[self.from_turn(side, turn)] = change

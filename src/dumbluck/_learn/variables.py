@@ -11,7 +11,7 @@ from functools import lru_cache
 from traceback import walk_stack
 from typing import Any
 
-from .._jit import NotCompilable, Outgrown
+from .._jit import NotCompilable, WrongGuess
 from .._jit.drivers.move import read_state
 from .._jit.frontend.calls import lowers
 from .._jit.frontend.context import Context, Scope
@@ -75,6 +75,7 @@ def each_variable(action: Callable[[str, Any], None], move: Any) -> None:
 
 @lowers(each_variable)
 def _each_variable(cx: Context, action: Value, move: Value) -> None:
+    """Compile the action for each live variable, which it finds in the compiler's own environment."""
     calls: dict[Scope, dict[str, Value]] = {}
     for key, value in cx.env.items():
         if isinstance(key, tuple) and isinstance(key[0], Scope) and not key[0].in_library:
@@ -101,7 +102,7 @@ def _if_it_compiles(cx: Context, action: Value, name: str, value: Value) -> None
     try:
         with cx.about(name):
             each_type(cx, value, if_set)
-    except (Exhausted, Outgrown):
+    except (Exhausted, WrongGuess):
         raise
     except NotCompilable:
         go_back()

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
-from .._analysis.refusal import ReadsMore, Told, Unmergeable
+from .._analysis.refusal import PolicyReads, ReadsMore, Unmergeable
 from .._base.budget import attempt, spend, work_limit
 from .._base.errors import TooBig, TooSlow, Unstorable, joined
 from .._jit import NotCompilable, with_retries
@@ -38,7 +38,7 @@ from .tabulated import structure_of
 from .width import estimated_width, shares_choices
 
 if TYPE_CHECKING:
-    from .._analysis.program import Program as Steps
+    from .._analysis.steps import Steps
     from .monitor import SearchMonitor
 
 # To the caller, a Model's edges are needed; or wanted, though values alone are better than nothing; or unwanted.
@@ -79,12 +79,12 @@ def explore_if_quick(game: Game, seconds: float, max_states: int | None = None) 
 
 def _worth_trying_in_python(game: Game, steps: "Steps") -> float:
     """Return how many seconds of work to spend on steps in Python, before compiling them."""
-    from .._analysis.multisets import Summaries
+    from .._analysis.multisets import MultisetRewriter
 
     paths, widest = estimated_width(game, survey(game).states)
     # Only Python convolves a sum, or carries a list as its totals, which can save much where paths are countless.
     if paths > COUNTLESS_PATHS or widest > BIG:
-        if Summaries.matter_to(game):
+        if MultisetRewriter.matter_to(game):
             return math.inf
         if any(steps.sums.values()) and not survey(game).choosers:
             return 4 * QUICK_TO_MERGE
@@ -109,7 +109,7 @@ class Exploration:
         self.replaying = ReplayExpander(game)
         self.replay = Search(game, self.replaying, self.limits)
         self.quiet, self.may_merge, self.has_tried_steps = quiet, True, False
-        self.told: Told = {}
+        self.told: PolicyReads = {}
         self.reasons: list[str] = []  # why each faster way was not taken
 
     def model(self) -> Model:
@@ -164,13 +164,13 @@ class Exploration:
 
     def _in_steps(self, whole_will_do: bool = False) -> Model | None:
         """Return the Model by steps: in Python if that is quick, or else compiled, or else in Python after all."""
-        from .._analysis.program import Program
+        from .._analysis.steps import Steps
 
         self.has_tried_steps = True
         if not self.may_merge:
             return None
         try:
-            steps = Program(self.game)
+            steps = Steps(self.game)
         except Unmergeable:
             return self._merged() or (self._compiled() if whole_will_do else None)
         has_many_callers = len(set(map(identity, survey(self.game).states))) > FEW_CALLERS

@@ -19,7 +19,7 @@ from .._rules.game import Game
 from .._rules.move import Record, State
 from .._rules.policy import Chose, Picked, Pool
 from .._rules.referee import RuleError, TooManyPaths, replayed_until
-from .._rules.source import Place, cite
+from .._rules.source import SourceLine, cite
 from .._rules.survey import survey
 from .._runtime.thresholds import BIG
 from .estimates import sample_of
@@ -236,9 +236,13 @@ class SampledMove(NamedTuple):
     forks: Sequence[int]  # how many results each roll and free choice has
 
     @property
-    def _widest(self) -> tuple[Place | None, int]:
+    def _widest(self) -> tuple[SourceLine | None, int]:
         """The line whose forks multiply to the most ways, and how many single dice or cards it takes."""
-        ways, singles, history = Counter[Place | None](), Counter[Place | None](), self.record.history
+        ways, singles, history = (
+            Counter[SourceLine | None](),
+            Counter[SourceLine | None](),
+            self.record.history,
+        )
         depths = (depth for depth, step in enumerate(history[:100]) if type(step) is not Picked)
         for depth, results in zip(depths, self.forks, strict=False):
             place = replayed_until(self.game, self.record.state, history[:depth])[1]

@@ -8,11 +8,11 @@ from contextlib import suppress
 from itertools import cycle, islice
 from typing import Any
 
-from .._analysis.multisets import Summaries
+from .._analysis.multisets import MultisetRewriter
 from .._analysis.refusal import Unmergeable
+from .._analysis.single_paths import PathStepper
 from .._analysis.situations import Visit, explain
 from .._analysis.stepper import Failure
-from .._analysis.walker import PathStepper
 from .._rules.deck import Deck
 from .._rules.game import Game
 from .._rules.move import State
@@ -69,7 +69,7 @@ def check_move(game: Game, state: State, limits: Limits, forks: Sequence[int]) -
             explain(paths.walker, beyond, Failure(EndlessMove(), ()))
         most = HOPELESS * limits.branches // WIDE
         # A pool that is carried as its totals has far fewer results.
-        is_wide = max(forks, default=0) > WIDE and not Summaries.matter_to(game)
+        is_wide = max(forks, default=0) > WIDE and not MultisetRewriter.matter_to(game)
         if is_wide and (found := _too_many(paths, most, WIDE)):
             raise TooManyPaths(
                 f"{cite(found[0].line)}One move comes to this line in more than {most:,} ways, and each goes on in "

@@ -20,7 +20,7 @@ from .._rules.survey import survey
 from .._runtime.thresholds import MANY_PATHS
 
 if TYPE_CHECKING:
-    from .._analysis.program import Program as Steps
+    from .._analysis.steps import Steps
 
 PLAYS = 8
 MOST_FORKS = 200  # in one play: enough to show a wide move, which may also be an endless one
@@ -85,10 +85,10 @@ def estimated_width(game: Game, states: Sequence[State]) -> Width:
 
 def steps_if_wide(game: Game) -> "Steps | None":
     """Return the rule's steps for the compiler, if its moves have very many paths and it can be lowered."""
-    from .._analysis.program import Program
+    from .._analysis.steps import Steps
 
     with suppress(Unmergeable):
-        return Program(game) if estimated_width(game, survey(game).states).paths >= MANY_PATHS else None
+        return Steps(game) if estimated_width(game, survey(game).states).paths >= MANY_PATHS else None
     return None
 
 

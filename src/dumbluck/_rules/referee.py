@@ -23,7 +23,7 @@ from .game import Game, Rule, functions_of
 from .move import Ending, Interruption, Move, Record, Scripted, Source, State, begin, interrupt
 from .policy import Decision, PolicyError, faces_in
 from .sight import EVERYTHING
-from .source import Place, cite, is_users
+from .source import SourceLine, cite, is_users
 from .state import Copy, copied, fixed_parts
 
 
@@ -96,7 +96,7 @@ def replayed(game: Game, record: Record) -> tuple[Record, State | Ending]:
     return again, play_move(game, again, Scripted(history=record.history))
 
 
-def replayed_until(game: Game, state: State, history: Iterable[Any]) -> tuple[Record, Place | None]:
+def replayed_until(game: Game, state: State, history: Iterable[Any]) -> tuple[Record, SourceLine | None]:
     """Play the beginning of a move again. Return its record so far, and the line that rolls or chooses next."""
     record = Record(state)
     try:
@@ -106,7 +106,7 @@ def replayed_until(game: Game, state: State, history: Iterable[Any]) -> tuple[Re
     return record, None
 
 
-def mistake(game: Game, record: Record, problem: str, place: Place | None = None) -> RuleError:
+def mistake(game: Game, record: Record, problem: str, place: SourceLine | None = None) -> RuleError:
     """Return an error that names the line, the state and this move's rolls."""
     faces = faces_in(record.history)
     rolled = (
@@ -116,7 +116,7 @@ def mistake(game: Game, record: Record, problem: str, place: Place | None = None
     return RuleError(f"{where}{problem} In state {in_brief(record.state)}{rolled}.")
 
 
-def place_of(error: BaseException) -> Place | None:
+def place_of(error: BaseException) -> SourceLine | None:
     """Return the innermost line of the user's own code in a traceback."""
     if isinstance(error, PolicyError) and error.place:
         return error.place
@@ -125,7 +125,7 @@ def place_of(error: BaseException) -> Place | None:
     return (own[-1].filename, own[-1].lineno or 0) if own else None
 
 
-def _last_line(game: Game, record: Record) -> Place | None:
+def _last_line(game: Game, record: Record) -> SourceLine | None:
     """Return the line at which the rule returned."""
     begin(replay := Scripted(history=record.history), Record(record.state), workings(game).policies)
     return source.last_return(partial(game.rule, copied(record.state), replay))

@@ -21,7 +21,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from .values import spelled
@@ -48,6 +48,11 @@ def signature(function: Callable[..., Any], follow_wrapped: bool = True) -> insp
 
         options["annotation_format"] = Format.FORWARDREF
     return inspect.signature(function, follow_wrapped=follow_wrapped, **options)
+
+
+def cells_of(function: FunctionType) -> dict[str, CellType]:
+    """Return the cell of each of a function's free variables."""
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
 def global_value(function: FunctionType, name: str) -> Any:
@@ -117,7 +122,7 @@ def _span(body: ast.expr | list[ast.stmt]) -> tuple[int | None, ...]:
     )
 
 
-Place = tuple[str, int]  # a file and a line
+SourceLine = tuple[str, int]  # a file and a line
 
 _PACKAGE = Path(__file__).parent.parent
 _STANDARD = Path(dis.__file__).parent  # in a browser it is a zip file, which sysconfig does not know of
@@ -136,7 +141,7 @@ def is_of_a_rule(filename: str) -> bool:
     return is_users(filename) or filename.startswith(_NESTING)
 
 
-def cite(place: Place | None) -> str:
+def cite(place: SourceLine | None) -> str:
     """Return such text as "mygame.py, line 7 (`return left`): ", to go before a message."""
     if place is None:
         return ""
@@ -152,9 +157,9 @@ def codes_in(code: CodeType) -> list[CodeType]:
     return codes
 
 
-def last_return(call: Callable[[], object]) -> Place | None:
+def last_return(call: Callable[[], object]) -> SourceLine | None:
     """Return the line at which the user's code last returns, found by making the call under a tracer."""
-    places: list[Place] = []
+    places: list[SourceLine] = []
 
     def watch(frame: FrameType, event: str, value: object) -> Any:
         if event == "return" and is_users(frame.f_code.co_filename):
@@ -176,11 +181,11 @@ class Use(NamedTuple):
 
     function: FunctionType
     instruction: dis.Instruction
-    place: Place
+    place: SourceLine
     values: list[object]  # what it may fetch from outside the rule
 
 
-def outside_write(rule: Callable[..., Any]) -> Place | None:
+def outside_write(rule: Callable[..., Any]) -> SourceLine | None:
     """Return where the rule assigns to a global or a closed-over variable."""
     for function, instruction, place, _ in _instructions(rule):
         shared = instruction.opname == "STORE_DEREF" and instruction.argval in function.__code__.co_freevars
@@ -189,12 +194,12 @@ def outside_write(rule: Callable[..., Any]) -> Place | None:
     return None
 
 
-def random_draw(rule: Callable[..., Any]) -> Place | None:
+def random_draw(rule: Callable[..., Any]) -> SourceLine | None:
     """Return where the rule reaches for a random generator."""
     return next((use.place for use in _instructions(rule) if any(map(_is_random, use.values))), None)
 
 
-def lost_shuffle(rule: Callable[..., Any], held: Iterable[object]) -> Place | None:
+def lost_shuffle(rule: Callable[..., Any], held: Iterable[object]) -> SourceLine | None:
     """Return where the rule calls `move.shuffle` as it might `random.shuffle`, and so throws the order away.
 
     The methods of any classes that its state `held` are read too.

@@ -238,6 +238,8 @@ class GameInfo(Forgetful):
 
 
 class _Informed(Protocol):
+    """The workings of any result that knows its game's GameInfo."""
+
     @property
     def info(self) -> GameInfo: ...
 

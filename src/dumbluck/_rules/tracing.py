@@ -16,7 +16,7 @@ from .game import Game
 from .move import Interruption, Record, Scripted, Source, State, interrupt
 from .policy import Chose, Decision, Pool, Taken
 from .referee import play_move
-from .source import Place, is_users, parsed
+from .source import SourceLine, is_users, parsed
 
 STEPS_PER_WAIT = 15_000
 MOST_WAITS = 300
@@ -35,7 +35,7 @@ class Wait(NamedTuple):
     taken: Taken | None = None  # if it is a choice, once that is made
 
     @property
-    def place(self) -> Place | None:
+    def place(self) -> SourceLine | None:
         return (self.stack[-1][0].co_filename, _position(self.stack[-1])[0]) if self.stack else None
 
 

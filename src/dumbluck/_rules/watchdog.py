@@ -26,7 +26,7 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 from .._base.errors import GameError, GameWarning
-from .source import Place, cite, codes_in, is_users, parsed
+from .source import SourceLine, cite, codes_in, is_users, parsed
 
 PATIENCE = 5  # seconds
 IDLE = 0.02  # of a processor; time spent waiting for input, or in a debugger, does not count
@@ -152,7 +152,7 @@ class ThreadSampler:
 
     def __init__(self) -> None:
         self._calls: dict[FrameType, OpenCall] = {}
-        self._named: set[Place] = set()
+        self._named: set[SourceLine] = set()
         self._clocks, self._busy = (time.monotonic(), time.process_time()), 0.0
 
     def _busy_seconds(self) -> float:
@@ -173,7 +173,7 @@ class ThreadSampler:
                 return self._report(place, now - began, now - began > _limit)
         return None
 
-    def _report(self, place: Place, seconds: float, stop: bool) -> None:
+    def _report(self, place: SourceLine, seconds: float, stop: bool) -> None:
         """Warn of a loop once, or raise a GameError if it is to `stop`."""
         remedy = "Check that something in it changes what it waits for, or rolls again."
         problem = (
@@ -203,7 +203,7 @@ def _users_calls(stack: list[FrameType]) -> list[FrameType]:
     return []
 
 
-def _loop_around(frame: FrameType, lines: set[int]) -> Place | None:
+def _loop_around(frame: FrameType, lines: set[int]) -> SourceLine | None:
     """Return the loop that holds all these lines: the innermost `while`, or else the outermost of any kind."""
     file = frame.f_code.co_filename
     try:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from .._analysis.containment import Containment
+from .._analysis.purity import Containment
 from .._base.errors import GameError
 from .._base.result import workings
 from .._rules import watchdog

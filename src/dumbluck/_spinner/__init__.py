@@ -41,6 +41,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Caveats:
+    """What a log cannot show, for the notes beneath its findings."""
+
     within_reach: float  # how common the commonest face would have to be for this log to catch it
     thin: Mapping[str, tuple[str, ...]]  # the "players" and the "dice" with too few spins to compare
     entangled: tuple[str, ...]  # "players" and "dice", if they spun at different times
@@ -73,6 +75,8 @@ class SpinnerTest(Result[Caveats]):
 
 
 class _Test(NamedTuple):
+    """One test's evidence, with what is needed to reckon its power."""
+
     evidence: Evidence
     groups: Groups
     degrees: int  # with every face seen
@@ -84,32 +88,26 @@ def examine(log: Log, wheel: Wheel) -> SpinnerTest:
     """Return the findings of every test that the log allows, and the effect of its counts on the game."""
     faces, chances = wheel.die.faces, np.array(wheel.die.chances, float)
     log, lines = _without_lines(log)
-    everything = Labels(["all"], np.zeros(len(log.places), np.uint8))
-    groups = {kind: _grouped(log, labels, len(faces)) for kind, labels in log.labels.items()}
-    pooled = _grouped(log, everything, len(faces))
+    pooled = _grouped(log, _as_one(log), len(faces))
     if not pooled:
         raise GameError("There are no spins to test. Give the faces that came up, such as 3 6 1 4.")
-    for kind, rows in groups.items():
-        if len(rows) > MOST_GROUPS:
-            raise GameError(f"The log names {len(rows):,} {kind}, and {MOST_GROUPS} is the most. Check them.")
-    groups = {kind: groups[kind] for kind in ("players", "dice") if len(groups.get(kind, ())) > 1}
+    groups = _groups(log, len(faces))
     finest = next(reversed(groups), "")
     tests = {"bias": _fit(pooled, chances)} | {kind: _contrast(rows) for kind, rows in groups.items()}
     entangled: tuple[str, ...] = ()
     if log.ordered and len(log.places) > 1:
         periods = _periods(len(log.places), len(faces))
         tests["drift"] = _contrast(_grouped(log, periods, len(faces)))._replace(part=1 / 2)
-        tests["order"] = _order(log.places, log.labels[finest] if finest else everything, faces)
+        tests["order"] = _order(log.places, log.labels[finest] if finest else _as_one(log), faces)
         entangled = tuple(kind for kind in groups if _kept_to_periods(log.labels[kind], periods))
     singly = {name: _fit({name: row}, chances) for name, row in groups.get(finest, {}).items()}
     findings, each = _findings(tests, singly, chances.max())
     counts, total = pooled["all"].tolist(), int(pooled["all"].sum())
     # A weight of 0 would say that a face cannot come up, which no log shows, and could leave a game stuck.
     smoothed = [count + (0 in counts) for count in counts]
-    try:
-        effect, unsolved = wheel.effect(smoothed, total), ""
-    except GameError as error:
-        effect, unsolved = {}, str(error)
+    effect, unsolved = _effect(wheel, smoothed, total)
+    reach = statistics.within_reach(chances.max(), len(faces) - 1, len(tests) + bool(each), total)
+    thin = {kind: _thin(rows, findings[kind].spins_needed) for kind, rows in groups.items()}
     return SpinnerTest(
         game=wheel.game,
         spins=total,
@@ -126,15 +124,29 @@ def examine(log: Log, wheel: Wheel) -> SpinnerTest:
         liner=lines / (lines + total),
         effect=FrozenDict(effect),
         notes=log.notes,
-        _workings=Caveats(
-            within_reach=statistics.within_reach(
-                chances.max(), len(faces) - 1, len(tests) + bool(each), total
-            ),
-            thin={kind: _thin(rows, findings[kind].spins_needed) for kind, rows in groups.items()},
-            entangled=entangled,
-            unsolved=unsolved,
-        ),
+        _workings=Caveats(reach, thin, entangled, unsolved),
     )
+
+
+def _as_one(log: Log) -> Labels:
+    return Labels(["all"], np.zeros(len(log.places), np.uint8))
+
+
+def _groups(log: Log, faces: int) -> dict[str, Groups]:
+    """Return the counts of the "players" and of the "dice", where there are several to compare."""
+    groups = {kind: _grouped(log, labels, faces) for kind, labels in log.labels.items()}
+    for kind, rows in groups.items():
+        if len(rows) > MOST_GROUPS:
+            raise GameError(f"The log names {len(rows):,} {kind}, and {MOST_GROUPS} is the most. Check them.")
+    return {kind: groups[kind] for kind in ("players", "dice") if len(groups.get(kind, ())) > 1}
+
+
+def _effect(wheel: Wheel, weights: list[int], spins: int) -> tuple[Mapping[str, Effect], str]:
+    """Return what the weights do to the game's figures, or else nothing and the reason why."""
+    try:
+        return wheel.effect(weights, spins), ""
+    except GameError as error:
+        return {}, str(error)
 
 
 def _without_lines(log: Log) -> tuple[Log, int]:

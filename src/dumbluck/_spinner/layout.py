@@ -24,7 +24,9 @@ CHOOSE = "Name the column of spins with " + argument("column") + ", by its headi
 _NO_SPINS = "It holds no spins. Write the faces that came up, such as 3 6 1 4, or a table with a spin column."
 
 
-class Kind(Enum):
+class CellKind(Enum):
+    """What a cell holds."""
+
     FACE = auto()
     NUMBER = auto()  # that is no face
     STAMP = auto()  # a date, a time or a label such as "Game 2:"
@@ -33,6 +35,8 @@ class Kind(Enum):
 
 
 class Role(Enum):
+    """What a column is for."""
+
     SPINS = auto()
     PLAYERS = auto()
     DICE = auto()  # which die it was
@@ -101,18 +105,18 @@ class Lexer:
         self.wheel, self.faces = wheel, len(wheel.die.faces)
         self.kind, self.split, self.places = cache(self._kind), cache(self._split), cache(self._places)
 
-    def _kind(self, cell: str) -> Kind:
+    def _kind(self, cell: str) -> CellKind:
         if len(cell) < LONG_TEXT:
             if self.wheel.place(cell) is not None:
-                return Kind.FACE
+                return CellKind.FACE
             if cell.casefold() in _MISSING:
-                return Kind.BLANK
+                return CellKind.BLANK
             if _ORDINAL.fullmatch(cell) or (_WHEN.search(cell) and not _WHEN.sub("", cell).strip(" ,:[]()")):
-                return Kind.STAMP
-        return Kind.NUMBER if _NUMBER.fullmatch(cell) else Kind.WORD
+                return CellKind.STAMP
+        return CellKind.NUMBER if _NUMBER.fullmatch(cell) else CellKind.WORD
 
     def is_filled(self, cell: str) -> bool:
-        return self.kind(cell) is not Kind.BLANK
+        return self.kind(cell) is not CellKind.BLANK
 
     def lists_every_face(self, cells: list[str]) -> bool:
         """Return whether these are the die's faces, in their order."""
@@ -127,17 +131,17 @@ class Lexer:
 
     def _split(self, text: str) -> tuple[str, ...]:
         """Return the entries of a cell or a line. Words side by side stay one name."""
-        if self.kind(text) in (Kind.FACE, Kind.BLANK, Kind.STAMP):
+        if self.kind(text) in (CellKind.FACE, CellKind.BLANK, CellKind.STAMP):
             return (text,)
         words = tuple(re.sub(r",|(?<=\d)-(?=\d)", " ", text).split())
-        if all(self.kind(word) is Kind.FACE for word in set(words)):
+        if all(self.kind(word) is CellKind.FACE for word in set(words)):
             return words
         if len(text) > LONG_TEXT and (label := re.match(r"\D+\d?: ", text)):  # so that the rest is quick
             return (label[0].strip(), *self.split(text[label.end() :]))
         parts: list[str] = []
         for kind, run in groupby(self._tokens(text), self.kind):
             tokens = list(run)
-            parts += [" ".join(tokens).rstrip(": ")] if kind is Kind.WORD else tokens
+            parts += [" ".join(tokens).rstrip(": ")] if kind is CellKind.WORD else tokens
         return tuple(parts)
 
     def _tokens(self, text: str) -> Iterator[str]:
@@ -176,17 +180,17 @@ def _transposed(rows: list[list[str]], lexer: Lexer) -> list[list[str]]:
     if not lexer.lists_every_face(rows[0][-size:]) or any(len(row) not in (size, size + 1) for row in rows):
         return []
     corner, *labels = (row[0].rstrip(":") if len(row) > size else "" for row in rows)
-    if not set(map(lexer.kind, (corner, *labels))) <= {Kind.WORD, Kind.BLANK}:
+    if not set(map(lexer.kind, (corner, *labels))) <= {CellKind.WORD, CellKind.BLANK}:
         return []
     is_heading = not corner or role_of(corner) or (size > 3 and corner not in labels)
     headings = [["face", *labels]] if is_heading and all(labels) else []
     kinds = [lexer.kind(cell) for row in rows[1:] for cell in row[-size:]]
-    if not headings and len(rows) > 2 and 2 * kinds.count(Kind.NUMBER) <= len(kinds):
+    if not headings and len(rows) > 2 and 2 * kinds.count(CellKind.NUMBER) <= len(kinds):
         return []
     return [*headings, *map(list, zip(*(row[-size:] for row in rows), strict=True))]
 
 
-class Grid:
+class LogTable:
     """The headings and the rows of a sheet's table, with notes on the lines around it."""
 
     def __init__(self, sheet: Sheet, lexer: Lexer) -> None:
@@ -208,7 +212,7 @@ class Grid:
         lines = [row.line for row in (*self.rows[:above], *footers) if re.search(r"\d", row.text)]
         note = f"Left out line{'s' * (len(lines) > 1)} {listing(lines)}, as a title or a footer."
         self.notes = [note] if lines else []
-        self.rows = [_folded(row) for row in rows if self._kinds(row) - {Kind.STAMP}]
+        self.rows = [_folded(row) for row in rows if self._kinds(row) - {CellKind.STAMP}]
 
     def _with_sections(self, rows: list[Row]) -> list[Row]:
         """Return the rows. Where they stand in sections under "Ann:" and "Ben:", each begins with that name."""
@@ -240,8 +244,8 @@ class Grid:
         kept = not is_whole and _NUMBERED.fullmatch(cells[0]) is not None
         return _folded(row._replace(cells=list(chain(cells[:kept], *map(self.lexer.split, cells[kept:])))))
 
-    def _kinds(self, row: Row) -> set[Kind]:
-        return set(map(self.lexer.kind, row.cells)) - {Kind.BLANK}
+    def _kinds(self, row: Row) -> set[CellKind]:
+        return set(map(self.lexer.kind, row.cells)) - {CellKind.BLANK}
 
     def _first_spins(self) -> int:
         """Return the place of the first row that is nearly all numbers, or begins as most rows of spins do."""
@@ -249,12 +253,15 @@ class Grid:
             [] if self._is_labels(row) else [self.lexer.kind(cell) for cell in self._split(row).cells]
             for row in self.rows[:SAMPLE]
         ]
-        usual = Counter(_prefix(shape) for shape in reversed(shapes) if Kind.FACE in shape).most_common(1)
+        usual = Counter(_prefix(shape) for shape in reversed(shapes) if CellKind.FACE in shape).most_common(1)
         lone = not any(map(self._is_labels, self.rows[:9]))
         for place, shape in enumerate(shapes):
             if lone and _LONE_HEADING.fullmatch(self.rows[place].text):
                 return place + 1
-            numbers, words = shape.count(Kind.FACE) + shape.count(Kind.NUMBER), shape.count(Kind.WORD)
+            numbers, words = (
+                shape.count(CellKind.FACE) + shape.count(CellKind.NUMBER),
+                shape.count(CellKind.WORD),
+            )
             alike = not usual or _prefix(shape) == usual[0][0]
             if numbers and (alike or not words or numbers > words + 1):
                 return place
@@ -263,7 +270,7 @@ class Grid:
     def _is_label(self, cell: str) -> bool:
         """Return whether a cell is words with no spin among them, such as "Ann" or "Die 2 result"."""
         kinds = set(map(self.lexer.kind, self.lexer.split(_NUMBERED.sub("name", cell[:LONG_TEXT]))))
-        return kinds <= {Kind.WORD, Kind.BLANK}
+        return kinds <= {CellKind.WORD, CellKind.BLANK}
 
     def _is_labels(self, row: Row) -> bool:
         filled = [cell for cell in self._headings(row) if cell]
@@ -286,7 +293,7 @@ class Grid:
         fits = len(above) >= width
         if self.spaced:  # any title is a row of words too, so it takes more to be a header
             names = set(above) == {None} and all(x[0].isupper() for x in self._headings(self.rows[first - 1]))
-            mixed = Role.SPINS in above and self._kinds(sample[-1]) != {Kind.FACE}
+            mixed = Role.SPINS in above and self._kinds(sample[-1]) != {CellKind.FACE}
             fits = len(above) == width and (names or mixed)
             roles = {at: found for at, found in roles.items() if Role.SPINS in found and None not in found}
         if earlier := [at for at in roles if at < first and any(roles[at])]:
@@ -298,7 +305,7 @@ class Grid:
     def _is_footer(self, row: Row) -> bool:
         filled = [cell for cell in row.cells if cell]
         remark = len(filled) == 1 and " " in filled[0] and not re.search(r"^\d|[,;]\s*\d", filled[0])
-        return (remark and self._kinds(row) == {Kind.WORD}) or bool(_FOOTER.match(row.text))
+        return (remark and self._kinds(row) == {CellKind.WORD}) or bool(_FOOTER.match(row.text))
 
 
 def _folded(row: Row) -> Row:
@@ -307,10 +314,10 @@ def _folded(row: Row) -> Row:
     return row._replace(cells=[*row.cells[:WIDEST], rest]) if rest else row
 
 
-def _prefix(shape: list[Kind]) -> tuple[Kind, ...]:
+def _prefix(shape: list[CellKind]) -> tuple[CellKind, ...]:
     """Return the words and stamps that come before a row's last number."""
-    before = dropwhile(lambda kind: kind not in (Kind.FACE, Kind.NUMBER), reversed(shape))
-    return tuple(kind for kind in before if kind in (Kind.WORD, Kind.STAMP))
+    before = dropwhile(lambda kind: kind not in (CellKind.FACE, CellKind.NUMBER), reversed(shape))
+    return tuple(kind for kind in before if kind in (CellKind.WORD, CellKind.STAMP))
 
 
 class Column:
@@ -334,19 +341,19 @@ class Column:
     def __str__(self) -> str:
         return brief(self.heading) if self.heading else str(self.place + 1)
 
-    def mostly(self, *kinds: Kind) -> bool:
+    def mostly(self, *kinds: CellKind) -> bool:
         return 2 * sum(self.kinds[kind] for kind in kinds) > len(self.values)
 
     def is_index(self, columns: int, rows: int) -> bool:
         """Return whether it counts the rows, or outgrows the die in order or without repeats, as a clock does."""
-        size, outgrows = len(self.values), Kind.NUMBER in self.kinds
+        size, outgrows = len(self.values), CellKind.NUMBER in self.kinds
         # Among ten columns of spins, three rows may well count up by luck; an index stands at the edge.
         if not (self.heading or self.place < 3 or outgrows) or size < min(columns, 3):
             return False
         if self.counts_up and (size > 4 or (size == rows and self.values[0] in ("0", "1"))):
             return True
-        in_order = self.is_monotone and (size > 9 or Kind.FACE not in self.kinds)
-        distinct = len(set(self.values)) == size > 12 and self.mostly(Kind.NUMBER)
+        in_order = self.is_monotone and (size > 9 or CellKind.FACE not in self.kinds)
+        distinct = len(set(self.values)) == size > 12 and self.mostly(CellKind.NUMBER)
         return size > 2 and outgrows and not self.several and (in_order or distinct)
 
     def is_orderly(self, faces: int, among: int) -> bool:
@@ -381,13 +388,13 @@ def _assign(role: Role | None, columns: list[Column]) -> None:
         column.role = role
 
 
-def columns_of(grid: Grid, chosen: Sequence[str]) -> list[Column]:
+def columns_of(grid: LogTable, chosen: Sequence[str]) -> list[Column]:
     """Return the columns that hold anything, each with its role. If any are `chosen`, those are the spins."""
     columns, rows, lexer = _filled(grid), len(grid.rows), grid.lexer
     picked = [_find(name, columns) for name in chosen]
     for column in columns:
         if (
-            column.mostly(Kind.WORD)
+            column.mostly(CellKind.WORD)
             and column.role is not Role.ASIDE
             and all(map(_DIE.search, column.values))
         ):
@@ -395,7 +402,7 @@ def columns_of(grid: Grid, chosen: Sequence[str]) -> list[Column]:
         numbers_rows = (
             column.role in (None, Role.SPINS) and columns[1:] and column.is_index(len(columns), rows)
         )
-        if numbers_rows or column.mostly(Kind.STAMP):
+        if numbers_rows or column.mostly(CellKind.STAMP):
             column.role = Role.ASIDE
     if counts := _as_tally(columns, lexer.faces):
         _assign(Role.ASIDE, [c for c in counts if c not in picked and set(picked) & set(counts)])
@@ -412,7 +419,7 @@ def columns_of(grid: Grid, chosen: Sequence[str]) -> list[Column]:
     return columns
 
 
-def _filled(grid: Grid) -> list[Column]:
+def _filled(grid: LogTable) -> list[Column]:
     headings, table = grid.headings, list(zip_longest(*(row.cells for row in grid.rows), fillvalue=""))
     if not table:
         raise GameError(_NO_SPINS)
@@ -431,13 +438,13 @@ def _find(name: str, columns: list[Column]) -> Column:
 
 
 def _as_tally(columns: list[Column], size: int) -> list[Column]:
-    """If the table has a row for each face, give its columns their roles, and return those of the counts."""
-    numbers = [c for c in columns if c.mostly(Kind.FACE, Kind.NUMBER)]
+    """Return the columns of counts if the table has a row for each face, and then give every column its role."""
+    numbers = [c for c in columns if c.mostly(CellKind.FACE, CellKind.NUMBER)]
     numbers = [c for c in numbers if not _STATISTIC.search(c.heading) or (numbers[1:] == [c] and c.is_total)]
     said = [c for c in having(Role.COUNTS, numbers) if c.values[0] not in "01" or not c.counts_up]
     before = columns[: columns.index(said[0]) if said else 1]
     headed = [c for c in numbers if _RESULT.search(c.heading) and (said or c.heading.lower() == "face")]
-    faces = next((c for c in [*headed, *reversed(before)] if c.mostly(Kind.FACE) and c not in said), None)
+    faces = next((c for c in [*headed, *reversed(before)] if c.mostly(CellKind.FACE) and c not in said), None)
     labels = [c for c in before if c is not faces and len(set(c.values)) < len(c.values)]
     if not faces or len(set(zip(faces.values, *(c.texts for c in labels), strict=False))) < len(faces.values):
         return []
@@ -454,13 +461,13 @@ def _as_tally(columns: list[Column], size: int) -> list[Column]:
 
 def _unnamed_counts(faces: Column, numbers: list[Column], size: int) -> list[Column]:
     """Return the columns that say how often each face came up, where no heading calls them counts."""
-    complete = len(faces.values) == size == faces.kinds[Kind.FACE]
-    if complete and len(numbers) == 1 and numbers[0].mostly(Kind.NUMBER):
+    complete = len(faces.values) == size == faces.kinds[CellKind.FACE]
+    if complete and len(numbers) == 1 and numbers[0].mostly(CellKind.NUMBER):
         return numbers
     counts = [c for c in numbers if not c.named or _DIE.search(c.heading) or c.is_total]
     in_order = 2 * len(faces.values) >= size and min(faces.steps, default=0) > 0
     headed = _RESULT.search(faces.heading) and (complete or in_order)
-    too_high = complete and all(column.heading and column.mostly(Kind.NUMBER) for column in counts)
+    too_high = complete and all(column.heading and column.mostly(CellKind.NUMBER) for column in counts)
     spun = any(column.named is Role.SPINS for column in numbers if column not in counts)
     return counts if (headed or too_high) and not spun else []
 
@@ -468,10 +475,10 @@ def _unnamed_counts(faces: Column, numbers: list[Column], size: int) -> list[Col
 def _spin_columns(columns: list[Column], headings: int, lexer: Lexer) -> list[Column]:
     """Return the columns that hold the spins, or refuse where there are two readings."""
     _check_indexes(columns, lexer)
-    numeric = [column for column in columns if column.several or not column.mostly(Kind.WORD)]
+    numeric = [column for column in columns if column.several or not column.mostly(CellKind.WORD)]
     others = [column for column in numeric if column.role in (None, Role.COUNTS)]
     if said := having(Role.SPINS, numeric) or having(Role.SPINS, columns):
-        faces = [column for column in others if column.mostly(Kind.FACE)]
+        faces = [column for column in others if column.mostly(CellKind.FACE)]
         overflow = [column for column in faces if column.place >= headings]
         spins = _named_spins(said, [c for c in faces if c not in overflow], lexer.faces) + overflow
     else:
@@ -509,14 +516,14 @@ def _named_spins(said: list[Column], unnamed: list[Column], size: int) -> list[C
 def _check_indexes(columns: list[Column], lexer: Lexer) -> None:
     """Refuse to leave out faces that count up as row numbers, unless they can be nothing else."""
     first, *others = columns
-    numbers = [column for column in others if column.mostly(Kind.FACE, Kind.NUMBER)]
+    numbers = [column for column in others if column.mostly(CellKind.FACE, CellKind.NUMBER)]
     said = first.named is Role.ASIDE or any(column.named is Role.SPINS for column in others)
     if first.role is Role.ASIDE and numbers and not said and lexer.lists_every_face(first.values):
         raise GameError(
             "This may be a tally of each face, or a list of numbered spins. "
             "For a tally, head the columns face and count. For a list: " + CHOOSE
         )
-    bare = [column for column in columns if not column.heading and set(column.kinds) == {Kind.FACE}]
+    bare = [column for column in columns if not column.heading and set(column.kinds) == {CellKind.FACE}]
     dropped = having(Role.ASIDE, bare)
     if len(dropped) > 1 or any(column in bare[1:-1] for column in dropped):
         raise GameError(f"Column {listing(dropped)} counts up, and may be spins or row numbers. " + CHOOSE)
@@ -525,7 +532,7 @@ def _check_indexes(columns: list[Column], lexer: Lexer) -> None:
 def _assign_words(columns: list[Column], rows: int, chosen: bool) -> None:
     """Give roles to columns of words. Before the spins, or beside every one, they are players."""
     spun = [column.place for column in having(Role.SPINS, columns)] or [0]
-    for column in (column for column in having(None, columns) if column.mostly(Kind.WORD)):
+    for column in (column for column in having(None, columns) if column.mostly(CellKind.WORD)):
         words = set(map(str.lower, column.values))
         amid = spun[0] < column.place < spun[-1] or (rows < 3 and column.place > spun[0])
         repeats = len(words) < len(column.values) or len(spun) > 1 or rows < 3

@@ -14,7 +14,19 @@ from .._base.errors import GameError, brief, listing, plural
 from .._base.parsing import whole
 from .._base.tables import HEAD, Sheet, is_workbook, read_sheets, split_ends
 from .._runtime.kernel import Array
-from .layout import CHOOSE, SAMPLE, SKIPPED, Column, Grid, Kind, Lexer, Role, columns_of, having, named
+from .layout import (
+    CHOOSE,
+    SAMPLE,
+    SKIPPED,
+    CellKind,
+    Column,
+    Lexer,
+    LogTable,
+    Role,
+    columns_of,
+    having,
+    named,
+)
 from .wheel import Wheel, plainly
 
 MOST_COUNT = 10**12
@@ -23,11 +35,15 @@ _ONE = {"players": "player", "dice": "die"}
 
 
 class Labels(NamedTuple):
+    """Which player or die each entry of a log belongs to."""
+
     names: list[str]
     codes: Array  # by entry of the log: its place in `names`
 
 
 class Log(NamedTuple):
+    """The spins of a log, in arrays with an entry for each spin, or for each row of a tally."""
+
     places: Array  # by entry: the place of its face on the die, or LINE
     counts: Array | None  # by entry, in a tally: how many spins it stands for
     labels: dict[str, Labels]  # "players" and "dice", where the log gives them
@@ -107,12 +123,12 @@ def read_log(data: bytes, wheel: Wheel, chosen: Sequence[str] = ()) -> Log:
 
 
 def _faces_in(sheet: Sheet, lexer: Lexer) -> int:
-    return sum(lexer.kind(cell) is Kind.FACE for row in sheet.rows[:100] for cell in row.cells)
+    return sum(lexer.kind(cell) is CellKind.FACE for row in sheet.rows[:100] for cell in row.cells)
 
 
 def _read(sheet: Sheet, middle: Iterable[list[list[str]]], lexer: Lexer, chosen: Sequence[str]) -> Log:
     """Return the spins of a sheet. The batches of rows in `middle` belong after its line HEAD."""
-    grid = Grid(sheet, lexer)
+    grid = LogTable(sheet, lexer)
     builder = _LogBuilder(columns_of(grid, chosen), lexer)
     head = [row for row in grid.rows if row.line <= HEAD]
     builder.add([row.cells for row in head], [row.line for row in head])
@@ -178,7 +194,7 @@ class _LogBuilder:
         parts = []
         for column in self.labels[kind]:
             texts = (self.above[column.place], *table[column.place])
-            if not {self.lexer.kind(text) for text in set(texts)} <= {Kind.BLANK, *column.kinds}:
+            if not {self.lexer.kind(text) for text in set(texts)} <= {CellKind.BLANK, *column.kinds}:
                 raise GameError(f"Column {column} changes its use.")
             if blanks := texts[1:].count(""):
                 self.carried[_ONE[kind]] += blanks

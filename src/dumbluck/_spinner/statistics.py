@@ -28,6 +28,8 @@ MOST_SHUFFLED = 2000  # spins; in a longer log it no longer matters that the pai
 
 
 class Evidence(NamedTuple):
+    """A test's statistic and p-value, and how that was found."""
+
     statistic: float
     degrees: int
     p_value: float
@@ -159,6 +161,7 @@ def _classes(places: Array, faces: int) -> Array:
 
 
 def _test_of_pairs(spins: Array, groups: Array) -> Evidence:
+    """Return Pearson's test of independence of each spin and the next, within strata of their groups."""
     size, kinds = int(spins.max()) + 1, int(groups.max()) + 1
     pairs, degrees = crosstab(spins[:-1], spins[1:], (size, size)), (size - 1) ** 2
     # A stratum is the pairs whose spins come from the same two groups. Each has its own margins.

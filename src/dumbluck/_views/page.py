@@ -236,4 +236,4 @@ def page_of(result: object) -> Page:
 def choice_data(choice: Any, export: Exporter) -> dict[str, Any]:
     """Return the fields of a choice for JSON, with its `earlier`, `options` and `best` exported."""
     earlier, options = (list(map(export, some)) for some in (choice.earlier, choice.options))
-    return vars(choice) | {"earlier": earlier, "options": options, "best": export(choice.best)}
+    return {**vars(choice), "earlier": earlier, "options": options, "best": export(choice.best)}

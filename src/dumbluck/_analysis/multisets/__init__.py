@@ -7,7 +7,7 @@ moved and no use is rewritten, so each sequence of rolls gives just what it give
     views, reductions          say what one use can see of a list
     facts                      finds a function's constants and side effects, and whether the game's sums are exact
     expressions, loops, uses   find the views through which each list is still seen
-    summary                    swaps the lists as the rule runs
+    canonical                  swaps the lists as the rule runs
 """
 
 import ast
@@ -15,13 +15,13 @@ from types import FunctionType
 
 from ..._rules.game import Game
 from ..._rules.source import Definition, definition
-from ..syntax import Block, at, call, load, store
-from .facts import Facts, Scope, mentioned, parsed_at
-from .summary import Lumping, Partition, Summary
+from ..syntax import Block, at, call, load, mentioned, store
+from .canonical import Canonicalizer, Lumping, Partition
+from .facts import EffectScope, Facts, parsed_at
 from .uses import Analyses, Uses, prepend
 from .views import ALL, Views, are_totals, variables
 
-__all__ = ["Summaries", "Summary"]
+__all__ = ["Canonicalizer", "MultisetRewriter"]
 
 _POOL = """
 def pool·(move, source, n{more}):
@@ -30,7 +30,7 @@ def pool·(move, source, n{more}):
 """
 
 
-class Summaries:
+class MultisetRewriter:
     """The rewritten functions of one game. They share their stand-in lists, so only they can find its nodes again."""
 
     def __init__(self, game: Game) -> None:
@@ -40,7 +40,7 @@ class Summaries:
         self._facts, self._analyses = Facts(game), Analyses()
         self._made: dict[Uses, FunctionType] = {}
         self._trees: dict[FunctionType, ast.FunctionDef] = {}
-        self._summaries: dict[Views, Summary] = {}
+        self._summaries: dict[Views, Canonicalizer] = {}
 
     def rewritten(self, function: FunctionType) -> tuple[FunctionType, Definition | None]:
         """Return a function that does the same but merges its lists, or else the function itself, with its tree."""
@@ -51,18 +51,18 @@ class Summaries:
 
     @classmethod
     def matter_to(cls, game: Game) -> bool:
-        """Whether a game's steps may be exponentially fewer with this pass, so that Python beats compiling them."""
+        """Return whether this pass may make a game's steps so much fewer that Python beats compiling them."""
         summaries = cls(game)
         for function in summaries._facts.sources.proof.functions:
             summaries.rewritten(function)
         return summaries.saves_much
 
     def owns(self, function: object) -> bool:
-        """Whether this is a rewritten function, which is as pure as the user's own."""
+        """Return whether this is a rewritten function, which is as pure as the user's own."""
         return isinstance(function, FunctionType) and function in self._trees
 
-    def summary(self, views: Views) -> Summary:
-        return self._summaries.setdefault(views, Summary(views, not self._facts.sources.proof.assigned))
+    def summary(self, views: Views) -> Canonicalizer:
+        return self._summaries.setdefault(views, Canonicalizer(views, not self._facts.sources.proof.assigned))
 
     def made(self, uses: Uses) -> FunctionType:
         """Return the function that an analysis calls for. It first takes the variables that its result's views read."""
@@ -75,7 +75,7 @@ class Summaries:
                 made.__defaults__, made.__kwdefaults__ = written.__defaults__, written.__kwdefaults__
         return self._made[uses]
 
-    def compiled(self, scope: Scope, arguments: ast.arguments, body: Block) -> FunctionType:
+    def compiled(self, scope: EffectScope, arguments: ast.arguments, body: Block) -> FunctionType:
         function, self._trees[function] = scope.compiled(arguments, body)
         return function
 
@@ -94,10 +94,11 @@ def _made_afresh(body: Block) -> set[str]:
 class _Rewriting(ast.NodeTransformer):
     """Makes the changes that an analysis calls for, in its own copy of the tree."""
 
-    def __init__(self, summaries: Summaries, uses: Uses) -> None:
+    def __init__(self, summaries: MultisetRewriter, uses: Uses) -> None:
         self._summaries, self._uses = summaries, uses
 
     def visit(self, node: ast.AST) -> ast.AST | Block:
+        """Return a node with its changes made: lists swapped, pools lumped, helpers replaced, loops reordered."""
         changes = self._uses.changes
         if isinstance(node, ast.expr) and node in changes.calls:
             helper, how = changes.calls[node]

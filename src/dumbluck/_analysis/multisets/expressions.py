@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..._rules.deck import Deck
-from ..syntax import SCOPES, assigned, call, has, load, read, store, walk
+from ..syntax import SCOPES, assigned, call, has, load, mentioned, read, store, walk
 from . import reductions
 from . import views as v
-from .facts import ITEMS, Effect, Scope, is_truth, mentioned
+from .facts import ITEMS, EffectScope, SideEffect, is_truth
 from .views import ALL, ANY_USE, KEYED, TRUTH, Order, Stage, Views
 
 Demand = dict[str, Views]
@@ -43,7 +43,7 @@ def for_each(node: Comprehension) -> list[ast.AST]:
 class Expressions:
     """The expressions of one function. A subclass deals with those that wait."""
 
-    def __init__(self, scope: Scope, rebound: set[str]) -> None:
+    def __init__(self, scope: EffectScope, rebound: set[str]) -> None:
         """`rebound` are the variables that may be assigned to more than once."""
         self.scope, self._rebound = scope, rebound
         self.bound = set[str]()  # variables that surely have values at the statement in hand
@@ -60,7 +60,7 @@ class Expressions:
         raise NotImplementedError
 
     def is_quiet(self, *nodes: ast.AST) -> bool:
-        return self.scope.effect(*nodes) is Effect.NONE and self.pinned.isdisjoint(mentioned(*nodes))
+        return self.scope.effect(*nodes) is SideEffect.NONE and self.pinned.isdisjoint(mentioned(*nodes))
 
     def use(self, node: ast.expr, views: Views) -> Demand:
         """Return the demand that comes of seeing an expression's value through these views."""
@@ -132,11 +132,14 @@ class Expressions:
         return ""
 
     def tail(self, node: ast.expr, views: Views) -> Demand:
-        """As `use`, for a list that is put after other items."""
+        """Return the demand of a list that is put after other items."""
         return self._addend(node, v.of_tail(views))
 
     def _addend(self, node: ast.expr, views: Views) -> Demand:
-        """A list that is added to a Deck is sorted in among its cards, which no view in order allows for."""
+        """Return the demand of one side of a `+`.
+
+        A list that is added to a Deck is sorted in among its cards, which no view in order allows for.
+        """
         return self.use(node, ALL if not v.is_unordered(views) and self.scope.facts.reaches(Deck) else views)
 
     def anyhow(self, *nodes: ast.expr) -> Demand:
@@ -236,7 +239,7 @@ class Expressions:
         return joined(*map(self._at_once, keys), self.anyhow(*others))
 
     def _consumed(self, node: ast.expr, views: Views, by: str) -> Demand:
-        """As `use`, for an iterable that the built-in function `by` goes through at once."""
+        """Return the demand of an iterable that the built-in function `by` goes through at once."""
         match node:
             case ast.GeneratorExp() if by not in _PARTIAL or self.is_quiet(*for_each(node)):
                 return self._comprehension(node, views, by)
@@ -253,6 +256,7 @@ class Expressions:
         return self.use(node, views)
 
     def _comprehension(self, node: Comprehension, views: Views, by: str) -> Demand:
+        """Return the demand of a comprehension. One with no side effects becomes a stage of its list's views."""
         if not self.is_quiet(*for_each(node)):
             demand = self.built(node, views, by)
             return self._at_once(node) if demand is None else demand

@@ -17,8 +17,7 @@ from ..._rules.source import Definition, definition, is_users
 from ..._rules.state import fixed_parts
 from ..introspection import home, is_library
 from ..purity import Proof
-from ..scope import Scope as PlainScope
-from ..scope import Sources
+from ..scope import Scope, Sources
 from ..syntax import body_of, has, read, signature, walk
 from .reductions import is_operator
 from .views import Term
@@ -32,7 +31,7 @@ _TOTAL = {".count", "abs", "len", "max", "min", "range", "set", "sorted", "sum"}
 _WHOLE_NUMBERS = {"ceil", "floor", "int", "len"}
 
 
-class Effect(IntEnum):
+class SideEffect(IntEnum):
     """The most that running some code may do."""
 
     NONE = 0
@@ -57,16 +56,16 @@ class Facts:
     """What holds for all the functions of a game. Raises Unmergeable unless they are proven pure."""
 
     def __init__(self, game: Game) -> None:
-        self.sources, self._scopes = Sources(game), dict[FunctionType, Scope]()
+        self.sources, self._scopes = Sources(game), dict[FunctionType, EffectScope]()
         self._functions = self.sources.proof.functions
         self.names = {one.__name__ for one in self._functions if is_users(one.__code__.co_filename)}
 
-    def scope(self, function: Any) -> "Scope | None":
-        """Return the Scope of a function that is defined outside the rule, so that its free variables are constants."""
+    def scope(self, function: Any) -> "EffectScope | None":
+        """Return the scope of a function that is defined outside the rule, so that its free variables are constants."""
         if not (plain := self.sources.scope(function)):
             return None
         if function not in self._scopes:
-            self._scopes[function] = Scope(self, function, plain.tree)
+            self._scopes[function] = EffectScope(self, function, plain.tree)
         return self._scopes[function]
 
     @cached_property
@@ -89,7 +88,7 @@ class Facts:
 
 
 def _makes_floats(node: ast.AST) -> bool:
-    """Whether a float may come out of this code. One that is at once compared, rounded down or counted does not."""
+    """Return whether this code may give a float, other than one that is at once compared, floored or counted."""
     match node:
         case ast.Constant(float() | complex()) | ast.Attribute(attr="mean"):
             return True
@@ -111,10 +110,6 @@ def _operands(node: ast.AST) -> Iterator[ast.AST]:
             yield child
 
 
-def mentioned(*nodes: ast.AST) -> set[str]:
-    return {node.id for node in walk(nodes) if isinstance(node, ast.Name)}
-
-
 def parsed_at(written: ast.AST, text: str) -> ast.FunctionDef:
     """Return the definition in a text, with the position of what the user wrote, so that errors cite that line."""
     (tree,) = ast.parse(text).body
@@ -125,7 +120,7 @@ def parsed_at(written: ast.AST, text: str) -> ast.FunctionDef:
 
 
 def is_truth(node: ast.expr) -> bool:
-    """Whether an expression is a small whole number or a truth value, whatever it reads."""
+    """Return whether an expression is a small whole number or a truth value, whatever it reads."""
     match node:
         case ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Constant(int()):
             return True
@@ -136,13 +131,13 @@ def is_truth(node: ast.expr) -> bool:
     return False
 
 
-class Scope(PlainScope):
+class EffectScope(Scope):
     """One function's names, with what its expressions may do and what kinds of value they give."""
 
     def __init__(self, facts: Facts, function: FunctionType, tree: Definition) -> None:
         super().__init__(facts.sources, function, tree)
         self.facts = facts
-        self._effect: Effect | None = None
+        self._effect: SideEffect | None = None
         self._terms: dict[tuple[str, ...], Term] = {}
 
     def is_variable(self, name: str) -> bool:
@@ -161,7 +156,7 @@ class Scope(PlainScope):
         return f".{node.func.attr}" if is_method else ""  # type: ignore[attr-defined]
 
     def is_lazy(self, node: ast.expr) -> bool:
-        """Whether it may be an iterator or a function, which reading may use up or run."""
+        """Return whether it may be an iterator or a function, which reading may use up or run."""
         match node:
             case ast.Call(callee):
                 return self.constant(callee) is iter or hasattr(self.constant(callee), "__next__")
@@ -170,53 +165,56 @@ class Scope(PlainScope):
         return isinstance(node, ast.GeneratorExp | ast.Lambda)
 
     def may_raise(self, node: ast.expr) -> bool:
-        """Whether an expression may raise for one value, and not for another of the same type."""
+        """Return whether an expression may raise for one value, and not for another of the same type."""
         calls = (self.called(part) for part in walk([node]) if isinstance(part, ast.Call))
         return has([node], ast.Subscript | ast.Div | ast.FloorDiv | ast.Mod) or not _TOTAL.issuperset(calls)
 
-    def effect(self, *nodes: ast.AST) -> Effect:
-        return max((self._own_effect(part) for node in nodes for part in ast.walk(node)), default=Effect.NONE)
+    def effect(self, *nodes: ast.AST) -> SideEffect:
+        return max(
+            (self._own_effect(part) for node in nodes for part in ast.walk(node)), default=SideEffect.NONE
+        )
 
     def only_rolls(self, node: ast.expr) -> bool:
         return all(self.called(one) == ".roll" or not self._own_effect(one) for one in ast.walk(node))
 
-    def _own_effect(self, node: ast.AST) -> Effect:
+    def _own_effect(self, node: ast.AST) -> SideEffect:
+        """Return the most that one node may do, leaving aside the nodes below it."""
         match node:
             case ast.Call(ast.Lambda()):
-                return Effect.NONE
+                return SideEffect.NONE
             case ast.Call(callee) if self.constant(callee) is None:
                 method = self.called(node)[1:]
                 if method not in _READING:
-                    return Effect.CHANGES if method in _CHANGING else Effect.WAITS
+                    return SideEffect.CHANGES if method in _CHANGING else SideEffect.WAITS
             case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) if callable(
                 value := self.constant(node)
             ):
                 return self._effect_of(value)
             case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
-                return Effect.CHANGES
+                return SideEffect.CHANGES
             case ast.Subscript() if self.facts.reaches(defaultdict):  # to look up a key may add it
-                return Effect.CHANGES
+                return SideEffect.CHANGES
             case ast.AugAssign() | ast.NamedExpr():
-                return Effect.CHANGES
-        return Effect.NONE
+                return SideEffect.CHANGES
+        return SideEffect.NONE
 
-    def _effect_of(self, function: Any) -> Effect:
+    def _effect_of(self, function: Any) -> SideEffect:
         if inner := self.facts.scope(function):
             return inner.effect_of_call()
         if not is_library(function):
-            return Effect.CHANGES if isinstance(function, type) else Effect.WAITS
+            return SideEffect.CHANGES if isinstance(function, type) else SideEffect.WAITS
         reading = home(function) in ("builtins", "math") and function not in (next, builtins.print)
         known = reading or function in (Counter, Die, Fraction, heapq.nlargest, heapq.nsmallest)
-        return Effect.NONE if known else Effect.CHANGES
+        return SideEffect.NONE if known else SideEffect.CHANGES
 
-    def effect_of_call(self) -> Effect:
+    def effect_of_call(self) -> SideEffect:
         if self._effect is None:
-            self._effect = Effect.WAITS  # for a call that leads back here
+            self._effect = SideEffect.WAITS  # for a call that leads back here
             self._effect = self.effect(*body_of(self.tree))
         return self._effect
 
     def is_plain(self, node: ast.expr, items: Set[str]) -> bool:
-        """Whether an expression is one of these items, a whole number or a word, so that equal results are the same."""
+        """Return whether an expression is one of these items, an int or a word, so that equal means the same."""
         match node:
             case ast.Name(name):
                 return name in items

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..syntax import SCOPES, Block, assigned, has, walk
-from .facts import ITEMS, Effect, Scope, is_truth, mentioned
+from ..syntax import SCOPES, Block, assigned, has, mentioned, walk
+from .facts import ITEMS, EffectScope, SideEffect, is_truth
 from .reductions import total
 from .views import ALL, LENGTH, Order, Stage, Views, is_unordered, of_comprehension, only, unordered
 
@@ -31,7 +31,7 @@ class Loop:
 
     def __init__(
         self,
-        scope: Scope,
+        scope: EffectScope,
         function: Block,
         loop: ast.For,
         live: dict[str, Views],
@@ -90,8 +90,10 @@ class Loop:
         return f"[({term}) for ({ast.unparse(self._loop.target)}) in [one·]{clauses}]"
 
     def _is_steady(self, node: ast.expr, known: set[str]) -> bool:
-        """Whether an expression has no side effects, and reads nothing that earlier items may have assigned to."""
-        return self._scope.effect(node) is Effect.NONE and self._stored.isdisjoint(mentioned(node) - known)
+        """Return whether an expression has no side effects, and reads nothing that earlier items may have set."""
+        return self._scope.effect(node) is SideEffect.NONE and self._stored.isdisjoint(
+            mentioned(node) - known
+        )
 
     def _addition(self, node: ast.AST) -> Addition | None:
         """Return what a statement adds, if the loop does nothing with that total but add to it."""
@@ -104,6 +106,7 @@ class Loop:
         return found if is_safe and mentions == len(additions) and found.name not in self._item else None
 
     def _written(self, node: ast.AST) -> Addition | None:
+        """Return the Addition that a statement has the form of, whatever else the loop does with its total."""
         match node:
             case ast.AugAssign(ast.Name(name), ast.Add(), ast.List([term])) if not isinstance(
                 term, ast.Starred
@@ -148,7 +151,7 @@ class Loop:
         return self._scope.facts.is_exact or all(one and is_truth(one) for one in self._changes(name))
 
     def _is_number(self, name: str) -> bool:
-        """Whether a total is surely no text or tuple, to which it would matter what is added first."""
+        """Return whether a total is surely no text or tuple, to which it would matter what is added first."""
         changes, terms = self._changes(name), self._additions_to("number", name)
         begun = [one for one in changes if not any(one is term for term in terms)]
         return (
@@ -171,7 +174,7 @@ class Loop:
         ):
             return
         (rest,) = self._through(self._rest, LENGTH if self._is_anonymous else ALL, is_plain=False)
-        if not self._is_unconditional and self._scope.effect(*self._loop.body) is Effect.WAITS:
+        if not self._is_unconditional and self._scope.effect(*self._loop.body) is SideEffect.WAITS:
             self.waiting = rest[0]
         self.views = views | {rest}
         # The rest may change what a test reads. Only a Summary sees that it cannot, so such a test must not be cut.

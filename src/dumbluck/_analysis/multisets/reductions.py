@@ -24,7 +24,10 @@ class Unsafe(Exception):
 
 
 def is_fixed(value: Any, settled: bool = False) -> bool:
-    """Whether a value can never change, and has no operators of the user's. If `settled`, no attribute ever does."""
+    """Return whether a value can never change, and has no operators of the user's.
+
+    If `settled`, the rule assigns to no attribute, so a dataclass need not be frozen.
+    """
     kind: Any = type(value)
     if kind in (int, str, bool, NoneType, float, Fraction, range, Die):
         return True
@@ -55,7 +58,7 @@ def _parts(value: Any) -> Iterable[Any]:
 
 
 def _is_ordinal(value: Any) -> bool:
-    """Whether `<` among values like this is a total order, if it is defined at all."""
+    """Return whether `<` among values like this is a total order, if it is defined at all."""
     if isinstance(value, float | frozenset):
         return False
     kind: Any = type(value)
@@ -98,7 +101,7 @@ def nth(items: Items, index: int) -> Hashable:
 
 
 def item(items: Items, index: int) -> Hashable:
-    """The same as `nth`, for a subscript of what may turn out to be a Counter."""
+    """Return what `nth` does. It marks a subscript of what may turn out to be a Counter."""
     return nth(items, index)
 
 
@@ -107,7 +110,7 @@ def in_order(items: Items) -> Hashable:
 
 
 def keyed(items: Items) -> Hashable:
-    """The same as `in_order`, for a use that could not see the order of a set or a Counter, such as `==`."""
+    """Return what `in_order` does. It marks a use, such as `==`, that could not see the order of a set or a Counter."""
     return in_order(items)
 
 

@@ -21,17 +21,18 @@ from ..syntax import (
     call,
     has,
     load,
+    mentioned,
     parameters,
     read,
     shared,
     walk,
 )
 from . import views as v
+from .canonical import is_small
 from .expressions import Comprehension, Demand, Expressions, joined, without
-from .facts import Effect, Scope, mentioned, parsed_at
+from .facts import EffectScope, SideEffect, parsed_at
 from .loops import Loop
 from .reductions import in_order, keyed, multiset, ranked
-from .summary import is_small
 from .views import ALL, ANY_USE, TRUTH, UNSEEN, Order, Stage, Term, Views
 
 OUTER = "·outer"  # ends a helper's name for a variable of its caller's, which the views of the result read
@@ -69,10 +70,12 @@ class Analyses:
     """The analyses made so far."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Scope, Definition, Views, frozenset[str]], Uses] = {}
+        self._known: dict[tuple[EffectScope, Definition, Views, frozenset[str]], Uses] = {}
         self._busy: set[Definition] = set()
 
-    def of(self, scope: Scope, tree: Definition, result: Views, own: Set[str] = frozenset()) -> "Uses | None":
+    def of(
+        self, scope: EffectScope, tree: Definition, result: Views, own: Set[str] = frozenset()
+    ) -> "Uses | None":
         """Return the Uses of a function, or None if it cannot be read or calls itself."""
         if tree in self._busy or has([tree], _UNREAD):
             return None
@@ -86,7 +89,9 @@ class Analyses:
 class Uses(Expressions):
     """The analysis of one function, given the views of its result and the parameters whose lists have no other name."""
 
-    def __init__(self, known: Analyses, scope: Scope, tree: Definition, result: Views, own: Set[str]) -> None:
+    def __init__(
+        self, known: Analyses, scope: EffectScope, tree: Definition, result: Views, own: Set[str]
+    ) -> None:
         self._known, self.tree, self.result, self.body = known, tree, result, body_of(tree)
         _rename_earlier(self.body, parameters(tree.args))
         self._given, self._assigned = set(parameters(tree.args)), assigned(self.body)
@@ -109,12 +114,15 @@ class Uses(Expressions):
     # Statements.
 
     def _block(self, body: Block, after: Demand, exits: Exits) -> Demand:
+        """Return the demand before some statements, and note which lists to swap before each that waits."""
         # To swap any other list here would make this block read it, which could then not be shared among its values.
         names = sorted(mentioned(*body))
         for statement in reversed(body):
             self.bound = self._bound_at[statement]
             after = self._before(statement, after, exits)
-            if self.scope.effect(statement) is Effect.WAITS and not isinstance(statement, ast.FunctionDef):
+            if self.scope.effect(statement) is SideEffect.WAITS and not isinstance(
+                statement, ast.FunctionDef
+            ):
                 self.bound = self._bound_at[statement]
                 lists = (
                     name for name in names if name in after and name in self.bound and self._is_own(name)
@@ -124,6 +132,7 @@ class Uses(Expressions):
         return after
 
     def _before(self, node: ast.stmt, after: Demand, exits: Exits) -> Demand:
+        """Return the demand before one statement, given that after it: the transfer function."""
         match node:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 return self._assign(target, value, after)
@@ -152,6 +161,7 @@ class Uses(Expressions):
         return joined(demand, *(self._block(block, after, exits) for block in blocks_in(node)))
 
     def _assign(self, target: ast.expr, value: ast.expr, after: Demand) -> Demand:
+        """Return the demand before an assignment. What was wanted of the target is now wanted of the value."""
         pairs = [(target, value)]
         match target, value:
             case ast.Tuple(names), ast.Tuple(values) if len(names) == len(values):
@@ -191,7 +201,7 @@ class Uses(Expressions):
     def _return(self, node: ast.Return, value: ast.expr) -> Demand:
         is_new = self._may_change(value.id) if isinstance(value, ast.Name) else self._is_new_list(value)
         self.gives_new_list &= is_new
-        if is_new and v.is_partial(self.result) and self.scope.effect(*self.body) is Effect.WAITS:
+        if is_new and v.is_partial(self.result) and self.scope.effect(*self.body) is SideEffect.WAITS:
             self.changes.returns.add(node)
         return self.use(value, self.result | v.RETURNED if isinstance(value, ast.Name) else self.result)
 
@@ -262,7 +272,7 @@ class Uses(Expressions):
         written = ast.Call(node.func, [*map(load, names), *node.args], node.keywords)
         return self._enter(node, written, scope, tree, views, names)
 
-    def _callee(self, node: ast.Call) -> tuple[Scope, Definition, list[str]] | None:
+    def _callee(self, node: ast.Call) -> tuple[EffectScope, Definition, list[str]] | None:
         """Return the helper that a call calls. An inner function takes the variables that it reads as arguments."""
         if scope := self.scope.facts.scope(self.scope.constant(node.func)):
             return scope, scope.tree, []
@@ -295,7 +305,13 @@ class Uses(Expressions):
         return found[1:]
 
     def _enter(
-        self, node: ast.expr, how: ast.Call, scope: Scope, tree: Definition, views: Views, lifted: list[str]
+        self,
+        node: ast.expr,
+        how: ast.Call,
+        scope: EffectScope,
+        tree: Definition,
+        views: Views,
+        lifted: list[str],
     ) -> Demand | None:
         """Return the demand of a call, from the analysis of the helper under the views of its result."""
         self.changes.calls.pop(node, None)
@@ -339,14 +355,14 @@ class Uses(Expressions):
         return self._is_own(node.id) if isinstance(node, ast.Name) else self._is_new_list(node)
 
     def _is_live(self, node: ast.expr) -> bool:
-        """Whether what an argument gives may depend on when it is read."""
+        """Return whether what an argument gives may depend on when it is read."""
         return node.id in self.pinned if isinstance(node, ast.Name) else self.scope.is_lazy(node)
 
     def _is_formula(self, node: ast.expr) -> bool:
         return self.is_quiet(node) and not self._is_new_list(node) and not self.scope.is_lazy(node)
 
     def _is_new_list(self, node: ast.expr) -> bool:
-        """Whether it is a tuple, or a list that nothing else holds."""
+        """Return whether it is a tuple, or a list that nothing else holds."""
         match node:
             case ast.List() | ast.ListComp() | ast.Tuple([] | [ast.Starred(), *_]):
                 return True

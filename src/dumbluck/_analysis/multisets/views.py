@@ -72,7 +72,7 @@ def is_partial(views: Views) -> bool:
 
 
 def are_totals(views: Views) -> bool:
-    """Whether the views show a few numbers or items, however long the list is."""
+    """Return whether the views show a few numbers or items, however long the list is."""
     return all(view[-1].function not in (in_order, keyed, multiset, distinct) for view in views)
 
 
@@ -137,23 +137,33 @@ def before_assigning(views: Views, name: str, term: Term) -> Views:
 
 
 def of_copy(views: Views) -> Views:
+    """Return the views of a list, given those of its copy."""
     return ALL if WHOLE in views else views - RETURNED
 
 
 def of_list(views: Views) -> Views:
-    """For a list of the items, which shows the order even of a set, and whose subscripts are no Counter's."""
+    """Return the views of an iterable, given those of a list of its items.
+
+    A list shows the order even of a set, and its subscripts are no Counter's.
+    """
     indexed = ((view[0]._replace(function=nth),) if view[0].function is item else view for view in views)
     return of_copy(frozenset(WHOLE if view == _BY_KEY else view for view in indexed))
 
 
 def of_tail(views: Views) -> Views:
-    """For a list that has other items first. Those may be floats, to which these must be added in order."""
+    """Return the views of a list that has other items put before it.
+
+    Those may be floats, to which these must be added in order.
+    """
     inexact = Stage(total, Order.FIXED)
     return frozenset(view[:-1] + WHOLE if view[-1] == inexact else view for view in of_list(views))
 
 
 def of_comprehension(views: Views, terms: Term, is_plain: bool) -> Views:
-    """For a comprehension. If it is plain, its terms tie only where its items do."""
+    """Return the views of a list, given those of a comprehension over it.
+
+    If the comprehension is plain, its terms tie only where its items do.
+    """
 
     def longer(view: View) -> View:
         order = Order.FIXED if view[0].order is Order.TIES and not is_plain else view[0].order
@@ -164,7 +174,10 @@ def of_comprehension(views: Views, terms: Term, is_plain: bool) -> Views:
 
 
 def of_sorted(views: Views, sort: Stage) -> Views:
-    """For the sorted list. A map of it whose order matters is cut off, as it would not show where a new item goes."""
+    """Return the views of a list, given those of the sorted list.
+
+    A map of it whose order matters is cut off, as it would not show where a new item goes.
+    """
 
     def longer(view: View) -> View:
         if view[0].function in (part, nth):
@@ -176,19 +189,19 @@ def of_sorted(views: Views, sort: Stage) -> Views:
 
 
 def of_set(views: Views) -> Views:
-    """For the set of the items, whose own order follows from that of the list."""
+    """Return the views of a list, given those of the set of its items, whose order follows from the list's."""
     is_free = all(view == _BY_KEY or view[0].function in (len, bool, contains) for view in views)
     order = max([Order.TIES, *(view[0].order for view in views - KEYED)])
     return frozenset([unordered(Order.FREE if is_free else order, distinct)])
 
 
 def of_tally(views: Views) -> Views:
-    """For a Counter, given the views of the items that it counts."""
+    """Return the views of a Counter, given those of the items that it counts."""
     return frozenset((Stage(tallied, view[0].order), *view) for view in views)
 
 
 def of_counter(views: Views) -> Views:
-    """For the Counter of the items, whose order is that in which they first appear."""
+    """Return the views of a list, given those of its Counter, whose order is that in which items first appear."""
 
     def counted(view: View) -> View:
         if view[0].function is tallied:

@@ -24,6 +24,8 @@ WORTH_PROCESSES = 1_000_000  # bare moves in Python; starting processes takes ab
 
 
 class Summable(Protocol):
+    """A result of some games that can be added to that of others."""
+
     def __add__(self, other: Self, /) -> Self: ...
 
 

@@ -106,6 +106,7 @@ def _read_own_format(document: dict[str, Any], text: str, draft: Draft) -> None:
 
 
 def _own_entries(kind: str, table: Any, draft: Draft) -> Iterator[Entry]:
+    """Yield the entries of one table in our own format. An error names its line."""
     for key, value in table.items() if isinstance(table, dict) else [("", table)]:
         if kind != "special" and type(value) is int and key.isdecimal() and len(key) < 20:
             yield Entry(int(key), value, TO, kind, draft.file)

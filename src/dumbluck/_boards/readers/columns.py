@@ -12,7 +12,7 @@ from ..._base.errors import GameError, brief
 from ..._rules.board import Board
 from ..squares import effect_in, label_in
 from . import lexicon as lex
-from .draft import ASK_FOR_NAMES, TWO_COLUMNS, Draft, Entry, Scope, Section, Tone, error_at
+from .draft import ASK_FOR_NAMES, TWO_COLUMNS, Draft, Entry, HeadingScope, Section, Tone, error_at
 from .lexicon import EFFECT, EITHER, FROM, LENGTH, MOVE, TO, kind_of, number, role_of, says, words
 from .prose import narrows, read_note, speaks_of_play
 
@@ -31,12 +31,16 @@ ITSELF, BLANK = "itself", "blank"
 
 
 class Column(NamedTuple):
+    """A column's place, the end of a jump that it holds, and the kind of jump if it says."""
+
     at: int
     role: str | None
     kind: str | None = None
 
 
 class Schema(NamedTuple):
+    """How to read the rows under one header."""
+
     labels: tuple[str, ...]  # the header; an empty label heads a column that should hold no numbers
     pairs: tuple[tuple[Column, Column], ...]  # each jump's two columns; the second is at -1 if there is none
 
@@ -77,7 +81,7 @@ class Schema(NamedTuple):
         return roles + ("",) * (len(self.labels) != len(roles) > 0), kinds.pop() if len(kinds) == 1 else None
 
     def labels_a_square(self, cells: Sequence[str]) -> bool:
-        """Whether a row only labels a square, as "Start, 1" does under "Effect, Square", and so is no setting."""
+        """Return whether a row only labels a square, as "Start, 1" does under "Effect, Square"."""
         at = self.pairs[0][0].at
         return bool(label_in(cells[0]) and any(cells[at : at + 1]) and says(self.label(at), lex.SQUARE_WORDS))
 
@@ -249,7 +253,7 @@ def from_numbers(rows: list[list[str]], above: Sequence[str], place: str, draft:
 
 
 def is_known(*labels: str) -> bool:
-    """Whether any label names a square or an end. An unknown label beside it cannot be taken for the other end."""
+    """Return whether any label names a square or an end. An unknown label beside it is then not the other end."""
     return any(role_of(label) or says(label, lex.SQUARE_WORDS) for label in labels)
 
 
@@ -259,7 +263,7 @@ def plain_mark(values: Sequence[tuple[int, int | None]]) -> str | None:
     return next((mark for mark in (ITSELF, BLANK, "0", "-1") if 2 * marks[mark] >= len(values) > 0), None)
 
 
-def add_section(entries: Sequence[Entry], scope: Scope, draft: Draft, bare: bool = False) -> None:
+def add_section(entries: Sequence[Entry], scope: HeadingScope, draft: Draft, bare: bool = False) -> None:
     """Add entries as a Section. Only a list of every square, as a `bare` one always is, may have empty squares."""
     squares = {entry.origin for entry in entries}
     counting = bool(squares) and squares == set(range(min(squares) > 0, len(squares) + (min(squares) > 0)))
@@ -286,7 +290,7 @@ def add_section(entries: Sequence[Entry], scope: Scope, draft: Draft, bare: bool
         draft.sections.append(Section(kept, scope, draft.file, max(squares) if plain else 0, floating))
 
 
-def add_list(rows: Sequence[Sequence[str]], place: str, scope: Scope, draft: Draft) -> bool:
+def add_list(rows: Sequence[Sequence[str]], place: str, scope: HeadingScope, draft: Draft) -> bool:
     """Add a row or a column with a value for each square, or the board as it lies, n by n. False if it is not."""
     cells = [cell for up, row in enumerate(reversed(rows)) for cell in (row[::-1] if up % 2 else row)]
     winding = {*map(len, rows)} == {len(rows)} and 2 * cells.count("-1") > len(cells) > 1

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     said: str = ""  # the value as it was written, or the words in its place
 
 
-class Scope(NamedTuple):
+class HeadingScope(NamedTuple):
     """What the names and headings over some entries say of them."""
 
     kind: str | None = None  # of jump, as in Entry
@@ -39,19 +39,25 @@ class Scope(NamedTuple):
 
 
 class Section(NamedTuple):
+    """Some entries that stand together in a file, and are resolved alike."""
+
     entries: list[Entry]  # those under one heading or key
-    scope: Scope
+    scope: HeadingScope
     file: str
     last: int  # its last square if it lists every square, or else 0
     floating: bool  # whether its squares were numbered from 0 for want of numbers, and may really start at 1
 
 
 class Located(NamedTuple):
+    """A value, with where in the file it was found."""
+
     value: Any
     place: str
 
 
 class Draft:
+    """All that has been read of a board so far, before its open questions are settled."""
+
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.given = given  # the user's settings, which answer what a file leaves open
         self.file = self.toml = ""  # its name if there are several, and its text if it is in our format

@@ -100,7 +100,7 @@ def says(label: str, known: Iterable[str]) -> bool:
 
 
 def off_topic(label: str) -> bool:
-    """Whether a label says that its numbers are something other than squares."""
+    """Return whether a label says that its numbers are something other than squares."""
     return any(word.removesuffix("s") in _TOPICS for word in words(label))
 
 

@@ -1,4 +1,4 @@
-"""Parsing JSON, pasted code, YAML and TOML into one kind of tree, the Node. Nothing is run.
+"""Parsing JSON, pasted code, YAML and TOML into one kind of tree, the TreeNode. Nothing is run.
 
 Python, JavaScript, R, C and JSON differ in little but punctuation, so one loose grammar serves: entries stand
 between commas, semicolons or line ends, and an entry is `key = value` with any sign for "is", or a value alone.
@@ -7,7 +7,7 @@ between commas, semicolons or line ends, and an entry is `key = value` with any 
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
@@ -35,16 +35,16 @@ _LONG_KEY = re.compile(rf"""^[ \t\[]*([\w"'-]+ ?\. ?){{{DEEPEST}}}""", re.MULTIL
 _TEMPLATES = ("base", "common", "default", "defaults", "shared", "template")  # YAML keys, only to be merged
 
 
-class Node(NamedTuple):
+class TreeNode(NamedTuple):
     """A value with its key. Unlike a dict, a tree of these keeps lines, the text as written, and repeated keys."""
 
     place: str  # such as "line 4"
     key: str  # empty in a list
-    value: "str | list[Node]"
+    value: "str | list[TreeNode]"
     written: str = ""  # the file's own words, where they are known
 
     @property
-    def children(self) -> "list[Node]":
+    def children(self) -> "list[TreeNode]":
         return [] if isinstance(self.value, str) else self.value
 
     @property
@@ -72,22 +72,24 @@ class Node(NamedTuple):
 
 
 class _Token(NamedTuple):
+    """A word, a text, a sign, or a pair of brackets with what they hold."""
+
     place: str
     sort: str
     text: str
     start: int
     end: int
-    nodes: list[Node] | None = None  # what stands inside brackets
+    nodes: list[TreeNode] | None = None  # what stands inside brackets
 
 
-def parse_literal(text: str) -> Node:
+def parse_literal(text: str) -> TreeNode:
     for branch in re.finditer(_BRANCH, text):
         if max(ends := {int(branch[1]), int(branch[2])}) > 6 and len(ends - {0, 1}) == 2:
             raise not_understood(_place_of(branch), branch[0])
     if removal := re.search(_REMOVAL, text):
         problem = f"'{removal[0]}' may take a jump away, and we run no code."
         raise error_at(_place_of(removal), problem, "List only what is left.")
-    return Node("", "", _Parser(re.sub(r"(?m)^#define[ \t]+(\w+)", r"\1 =", text)).entries(None, 0))
+    return TreeNode("", "", _Parser(re.sub(r"(?m)^#define[ \t]+(\w+)", r"\1 =", text)).entries(None, 0))
 
 
 def _place_of(found: re.Match[str]) -> str:
@@ -95,6 +97,8 @@ def _place_of(found: re.Match[str]) -> str:
 
 
 class _Parser:
+    """A recursive-descent parser of the loose grammar, which notes constants and arrays as it goes."""
+
     def __init__(self, text: str) -> None:
         self.text, self.tokens, self.end, self.constants = text, self._tokens(text), 0, dict[str, str]()
         self.arrays = set(re.findall(r"\b(\w{1,40})\[ *0*[1-9]\d* *\] *(?:[-+]?=|<-) *[-+]?\d", text))
@@ -108,10 +112,11 @@ class _Parser:
                 yield _Token(f"line {line}", sort, piece, *found.span(sort))
             line += found[sort].count("\n")
 
-    def entries(self, opener: _Token | None, depth: int) -> list[Node]:
+    def entries(self, opener: _Token | None, depth: int) -> list[TreeNode]:
+        """Return the TreeNodes up to the bracket that closes `opener`, or up to the end of the text."""
         if depth > DEEPEST:
             raise too_deep()
-        nodes, entry, growing = list[Node](), list[_Token](), dict[str, list[Node]]()
+        nodes, entry, growing = list[TreeNode](), list[_Token](), dict[str, list[TreeNode]]()
         for token in self.tokens:
             if token.sort == "close":
                 if opener is None or _CLOSERS[opener.text] != token.text:
@@ -128,8 +133,8 @@ class _Parser:
             raise error_at(opener.place, f"This {opener.text} is never closed. Is the file cut short?")
         return nodes + self._added(entry, growing)
 
-    def _added(self, entry: list[_Token], growing: dict[str, list[Node]]) -> list[Node]:
-        """Return an entry's Node, or add it to an earlier one in `growing`, as for `snakes.put(16, 6)`."""
+    def _added(self, entry: list[_Token], growing: dict[str, list[TreeNode]]) -> list[TreeNode]:
+        """Return an entry's TreeNode, or add it to an earlier one in `growing`, as for `snakes.put(16, 6)`."""
         if not entry:
             return []
         node, adds = self._node(entry)
@@ -149,20 +154,22 @@ class _Parser:
             self.constants[name] = node.text
         return [node]
 
-    def _last_index(self, node: Node) -> list[Node]:
-        """Return the last index of an array such as `new int[N + 1]` or `[-1] * 101`, as a Node with the key []."""
+    def _last_index(self, node: TreeNode) -> list[TreeNode]:
+        """Return the last index of an array such as `new int[N + 1]` or `[-1] * 101`, as a TreeNode with the key []."""
         text = re.sub(r"\w+", lambda word: self.constants.get(word[0], word[0]), node.written)
         sizes = re.findall(r"\b(\d{2,9})(?: ?\* ?(\d{1,4})\b)?( ?\+ ?1\b)?", text)[: text[:3] != "for"]
-        return [Node(node.place, "[]", str(int(n) * int(by or 1) - (not more))) for n, by, more in sizes]
+        return [TreeNode(node.place, "[]", str(int(n) * int(by or 1) - (not more))) for n, by, more in sizes]
 
-    def _node(self, entry: list[_Token]) -> tuple[Node, bool]:
-        """Return an entry as a Node, and whether it adds to a collection, as a call or `board[4] = 14` does."""
+    def _node(self, entry: list[_Token]) -> tuple[TreeNode, bool]:
+        """Return an entry as a TreeNode, and whether it adds to a collection, as a call or `board[4] = 14` does."""
         place, written = entry[0].place, self._spelled(entry)
         signs = [at for at, token in enumerate(entry) if token.sort == "sign"]
         if not signs:
             value, name = self._value(entry), _name(entry) if entry[-1].nodes is not None else ""
             called = bool(name) and entry[-1].text == "(" and name.rpartition(" ")[2] not in self.arrays
-            return Node(place, name, [Node(place, "", value, written)] if called else value, written), called
+            return TreeNode(
+                place, name, [TreeNode(place, "", value, written)] if called else value, written
+            ), called
         before, between, after = entry[: signs[0]], entry[signs[0] : signs[-1]], entry[signs[-1] + 1 :]
         value, name = self._value(after), _name(before)
         name = self._spelled(before) if before[1:] and not re.match(r"\D", name) else name
@@ -172,16 +179,16 @@ class _Parser:
             before, value = before[:-1], f"{before[-1].text}{value}"
         index = before[-1].nodes if before and before[-1].text == "[" else None
         if index and len(index) == 1 and isinstance(value, str) and re.match(r"\d|\[", str(index[0].plain())):
-            jump = Node(place, str(index[0].plain()), value, written)  # board[4] = 14, or Lua's [4] = 14
-            return (Node(place, name, [jump], written), True) if _name(before) else (jump, False)
+            jump = TreeNode(place, str(index[0].plain()), value, written)  # board[4] = 14, or Lua's [4] = 14
+            return (TreeNode(place, name, [jump], written), True) if _name(before) else (jump, False)
         if entry[signs[0]].text == "<-" and is_number(name) and isinstance(value, str):
             name, value = value, name
-        return Node(place, name, value, written), False
+        return TreeNode(place, name, value, written), False
 
-    def _value(self, tokens: list[_Token]) -> str | list[Node]:
+    def _value(self, tokens: list[_Token]) -> str | list[TreeNode]:
         """Return what the brackets hold, as in `new Map([...])`; or else the text."""
         said = [token.text for token in tokens if token.sort == "word"]
-        brackets = [Node(token.place, "", token.nodes) for token in tokens if token.nodes is not None]
+        brackets = [TreeNode(token.place, "", token.nodes) for token in tokens if token.nodes is not None]
         if not brackets or any(is_number(word) or word in ("zip", "range") for word in said):  # to be run
             return tokens[0].text if len(tokens) == 1 else self._spelled(tokens)
         nodes = brackets.pop().children
@@ -228,21 +235,21 @@ def lines_of(text: str, *keys: object) -> list[str]:
     return [f"line {text.count(chr(10), 0, key.start()) + 1}" for key in islice(found, 4)]
 
 
-def toml_tree(value: Any, key: str = "") -> Node:
+def toml_tree(value: Any, key: str = "") -> TreeNode:
     if isinstance(value, dict):
-        return Node("", key, [toml_tree(inner, name) for name, inner in value.items()])
-    return Node("", key, [toml_tree(inner) for inner in value] if isinstance(value, list) else str(value))
+        return TreeNode("", key, [toml_tree(inner, name) for name, inner in value.items()])
+    return TreeNode("", key, [toml_tree(inner) for inner in value] if isinstance(value, list) else str(value))
 
 
-def parse_yaml(text: str) -> Node:
-    """`yaml.safe_load` would drop a repeated key, read 4:14 as 254, and expand aliases without limit."""
+def _yaml_tree(documents: Iterable[Any], text: str) -> TreeNode:
+    """Return the tree of some composed YAML documents, with merge keys (`<<`) carried out."""
     import yaml
 
     @cache
-    def built(node: yaml.Node) -> tuple[Node, int]:
-        """Return our Node for one of YAML's, and about how many bytes it would take with aliases expanded."""
+    def built(node: yaml.Node) -> tuple[TreeNode, int]:
+        """Return our TreeNode for one of YAML's, and about how many bytes it would take with aliases expanded."""
         if isinstance(node.value, str):
-            return Node(f"line {node.start_mark.line + 1}", "", node.value), 100 + len(node.value)
+            return TreeNode(f"line {node.start_mark.line + 1}", "", node.value), 100 + len(node.value)
         pairs = node.value if isinstance(node, yaml.MappingNode) else [(None, each) for each in node.value]
         if (size := sum(built(value)[1] for _, value in pairs)) > MOST_BYTES:
             raise too_large("The YAML expands to")
@@ -254,11 +261,21 @@ def parse_yaml(text: str) -> Node:
             elif key.value == "<<":
                 merged += [child] if isinstance(value, yaml.MappingNode) else child.children
             elif not (anchored and key.value in _TEMPLATES and "<<" in text):
-                own.append(Node(built(key)[0].place, str(built(key)[0].plain()), child.value))
+                own.append(TreeNode(built(key)[0].place, str(built(key)[0].plain()), child.value))
         for other in merged:  # a mapping's own keys win, and then the earlier
             taken = {child.key for child in own}
             own += [child for child in other.children if child.key not in taken]
-        return Node(f"line {node.start_mark.line + 1}", "", own), size + 100
+        return TreeNode(f"line {node.start_mark.line + 1}", "", own), size + 100
+
+    return TreeNode("", "", [built(node)[0] for node in documents])
+
+
+def parse_yaml(text: str) -> TreeNode:
+    """Return the tree of a YAML file.
+
+    `yaml.safe_load` would drop a repeated key, read 4:14 as 254, and expand aliases without limit.
+    """
+    import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
@@ -266,7 +283,7 @@ def parse_yaml(text: str) -> Node:
         depths = accumulate(steps.get(type(event).__mro__[1], 0) for event in yaml.parse(text, loader))
         if any(depth > DEEPEST for depth in depths):
             raise too_deep()
-        return Node("", "", [built(node)[0] for node in yaml.compose_all(text, loader)])
+        return _yaml_tree(yaml.compose_all(text, loader), text)
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "an odd character")
         if "nesting depth" in str(problem):  # libyaml reads ahead, and has a limit of its own

@@ -126,7 +126,7 @@ def tone_under(heading: str) -> Tone:
 
 
 def speaks_of_play(text: str, tone: Tone = Tone.LABEL) -> bool:
-    """Whether text may state a rule. The higher its `tone`, the fewer words of the game it takes."""
+    """Return whether text may state a rule. The higher its `tone`, the fewer words of the game it takes."""
     said, switch = set(_stems(text)), _SWITCH.search(text)
     if tone == Tone.TITLE and not (switch or "6" in said):
         return bool(_setting_in(_tidied(text)))
@@ -136,7 +136,7 @@ def speaks_of_play(text: str, tone: Tone = Tone.LABEL) -> bool:
 
 
 def narrows(text: str) -> bool:
-    """Whether words beside a jump may make it less than a plain one, as "first time only" does."""
+    """Return whether words beside a jump may make it less than a plain one, as "first time only" does."""
     return not (_LIMITS | vocabulary("roll turn again double optional")).isdisjoint(_stems(text))
 
 
@@ -190,6 +190,8 @@ _AFTER_EFFECT = re.compile(rf"(?i)(?P<said>\D.*?)(?:[:=,;|\t(]\W*|\b(?=on |at |i
 
 
 class _Number(NamedTuple):
+    """A number in a line of notes, with what the words before it say of it."""
+
     text: str
     role: str | None
     before: set[str]  # the words and sorts of mark since the number before it
@@ -229,6 +231,7 @@ def _effects(text: str, place: str) -> list[Entry]:
 
 
 def _jumps(text: str, place: str, kind: str | None, order: tuple[str, ...]) -> list[Entry]:
+    """Return a line's jumps, by pairing off its numbers; or none if any word or number does not fit."""
     tail = effect_in(re.split(r"[\d,;(]", text[-80:])[-1])  # "4 -> 14, miss a go" is more than a jump
     others = " ".join(word for word in words(text) if word not in FILLERS)
     if says(text, _NO_JUMP) or (others and narrows(others)) or (tail and tail.end(0) is None):
@@ -313,7 +316,7 @@ _A_SQUARE = r"^\W*\d+ ?[:,;=|\t–-]\W*[a-z]{2}|\b(square|space|tile|cell|lands?
 
 
 def half_a_jump(text: str) -> bool:
-    """Whether a number has an arrow or "to" beside it, as in a jump that was not understood."""
+    """Return whether a number has an arrow or "to" beside it, as in a jump that was not understood."""
     figures = re.sub(lex.SPELLED, "0", text.lower())
     return bool(re.search(rf"\d\s*({ARROW}|to\b)|({ARROW}|\bto)\s*\d", figures))
 

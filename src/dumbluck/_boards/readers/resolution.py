@@ -177,6 +177,7 @@ def _whole(said: Mapping[str, Located], key: str) -> int:
 
 
 def _die(said: Mapping[str, Located], die: Any) -> Any:
+    """Return the die that `dice`, `sides` and `dice_count` describe, if they have only one reading."""
     count = _whole(said, "dice_count") if "dice_count" in said else 1
     for key in filter(said.__contains__, ("sides", "dice")):
         value = number(str(said[key].value)) if key == "dice" else None
@@ -221,11 +222,7 @@ def _size_of(draft: Draft) -> tuple[int, bool]:
     said, given, named = draft.settings, draft.given, [*map(highest_square, draft.entries)]
     effects = [entry for entry in draft.entries if entry.value is None]
     highest, sizes = max(named, default=0), stated_sizes(draft)
-    if {"goal", "squares"} <= said.keys() and "win_on" not in {*said, *given}:
-        goal, last = _whole(said, "goal"), _whole(said, "squares")
-        if goal not in (last, *sizes):
-            problem = f"The last square is given twice, as {goal} and {last}. Keep one."
-            raise error_at(said["goal"].place, problem, f"If tokens may pass {goal}, set `win_on={goal}`.")
+    _check_goal(draft, sizes)
     last, place = said.get("array") or said.get("listed") or (0, "")
     if not sizes and any(e.origin == highest >= last and label_in(e.said) == "finish" for e in effects):
         sizes = [highest]
@@ -237,12 +234,7 @@ def _size_of(draft: Draft) -> tuple[int, bool]:
     if last and (last + 1 in sizes and "array" in said if sizes else not (_is_round(last) or draft.placed)):
         problem = f"The list of squares runs to {last}, which may not be the last."
         raise error_at(place, problem, ASK_FOR_SQUARES)
-    sides = [said[key].place for key in ("rows", "columns") if key in said]  # they may be inches or pixels
-    if sides and not sizes:
-        raise error_at(sides[0], "One side alone does not give the size.", ASK_FOR_SQUARES)
-    if sides[1:] and named and not (said.keys() & {*_SURE} or sizes[0] / 2 < highest <= sizes[0]):
-        problem = f"This suggests {sizes[0]:,} squares, but the highest named is {highest}."
-        raise error_at(sides[0], problem, ASK_FOR_SQUARES)
+    _check_sides(draft, sizes, highest if named else None)
     # One jump beyond the size is a slip of the pen. Most of them beyond it show that it is a side.
     if sizes[1:] and 2 * sum(n > sizes[0] for n in named) > len(named) and sizes[1] / 2 < highest <= sizes[1]:
         draft.remarks.append(f"The size {sizes.pop(0)} is taken as a side, as the jumps show.")
@@ -255,6 +247,31 @@ def _size_of(draft: Draft) -> tuple[int, bool]:
         problem = f"No size is given, and the highest square named is {highest:,}{where}."
         raise error_at("", problem, ASK_FOR_SQUARES)
     return (sizes[0], False) if sizes else (last or USUAL_SIZE, True)
+
+
+def _check_goal(draft: Draft, sizes: list[int]) -> None:
+    """Refuse a file whose goal and size name different last squares."""
+    said, given = draft.settings, draft.given
+    if {"goal", "squares"} <= said.keys() and "win_on" not in {*said, *given}:
+        goal, last = _whole(said, "goal"), _whole(said, "squares")
+        if goal not in (last, *sizes):
+            problem = f"The last square is given twice, as {goal} and {last}. Keep one."
+            raise error_at(said["goal"].place, problem, f"If tokens may pass {goal}, set `win_on={goal}`.")
+
+
+def _check_sides(draft: Draft, sizes: list[int], highest: int | None) -> None:
+    """Refuse rows and columns that do not surely give the size. `highest` is that of the squares named."""
+    said = draft.settings
+    sides = [said[key].place for key in ("rows", "columns") if key in said]  # they may be inches or pixels
+    if sides and not sizes:
+        raise error_at(sides[0], "One side alone does not give the size.", ASK_FOR_SQUARES)
+    if (
+        sides[1:]
+        and highest is not None
+        and not (said.keys() & {*_SURE} or sizes[0] / 2 < highest <= sizes[0])
+    ):
+        problem = f"This suggests {sizes[0]:,} squares, but the highest named is {highest}."
+        raise error_at(sides[0], problem, ASK_FOR_SQUARES)
 
 
 def _size_in_passing(draft: Draft) -> None:

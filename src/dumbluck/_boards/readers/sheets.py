@@ -12,7 +12,7 @@ from ..squares import effect_in, in_figures
 from . import lexicon as lex
 from . import prose
 from .columns import Schema, add_list, add_section, from_header, from_numbers, is_known, kind_cell, unclear
-from .draft import TWO_COLUMNS, Draft, Entry, Scope, Tone, error_at, unsure
+from .draft import TWO_COLUMNS, Draft, Entry, HeadingScope, Tone, error_at, unsure
 from .lexicon import has_digits, is_number, kind_of, role_of, setting_key, vocabulary, words
 from .resolution import USUAL_SIZE
 
@@ -34,7 +34,7 @@ def read_sheets(sheets: list[Sheet], draft: Draft) -> None:
     """Add sheets to the Draft. One that is hidden or not understood is left out only if it cannot matter."""
     for sheet in sheets:
         sections, rules, name = len(draft.sections), len(draft.rules), brief(sheet.name)
-        scope = Scope(kind_of(sheet.name), sheet.name, sheet.name, tone=prose.tone_under(sheet.name))
+        scope = HeadingScope(kind_of(sheet.name), sheet.name, sheet.name, tone=prose.tone_under(sheet.name))
         try:
             if sheet.hidden:
                 problem = f"The sheet {name} is hidden, so it may be part of this board, or be put away."
@@ -62,7 +62,7 @@ def _is_an_aside(sheet: Sheet) -> bool:
 class SheetReader:
     """Reads one sheet into a Draft. `titled` holds while rows may be titles: from a file's top to its first jump."""
 
-    def __init__(self, sheet: Sheet, scope: Scope, draft: Draft, titled: bool = False) -> None:
+    def __init__(self, sheet: Sheet, scope: HeadingScope, draft: Draft, titled: bool = False) -> None:
         self.sheet, self.scope, self.draft, self.titled = sheet, scope, draft, titled
         self.schema: Schema | None = None
         self.above = Row(0, [], "")  # the last row of words, which may head the rows below
@@ -81,6 +81,7 @@ class SheetReader:
         return where if row.line else ""
 
     def read(self) -> None:
+        """Read each run of rows: those with numbers as a table, and the rest as headers, settings or text."""
         for row in self.sheet.rows:
             if len(row.text) > prose.LONGEST_LINE and not all(map(is_number, row.cells[1:] or [""])):
                 raise error_at(self.place(row), "This line is too long. Put each jump on a line of its own.")
@@ -160,6 +161,7 @@ class SheetReader:
         return from_numbers(cells, () if title else self.above.cells, self.place(first), self.draft)
 
     def _header(self, row: Row) -> Schema | None:
+        """Return the Schema of a row that heads columns, whether its labels have cells or only spaces between."""
         sentence = re.search(r"(?i)^\W*(if|when) you .*, \w+ \w+ \w|(\w+,? ){5}\w+\.\W*$", row.text[:200])
         if len(row.text) > 2000 or sentence or _holds_a_square(row) or prose.half_a_jump(row.text):
             return None
@@ -235,7 +237,7 @@ class SheetReader:
         if kind or row.text.startswith("##") or apart:
             self._close_section()
             source = self.scope.source + f"/{row.line}" * apart
-            self.scope, self.fresh = Scope(kind, row.text.strip("#,;| "), source), False
+            self.scope, self.fresh = HeadingScope(kind, row.text.strip("#,;| "), source), False
             self.headings |= {row.text} if kind else set()
             self.doubtful = apart and not kind
             self.titled &= kind in (None, "jumps") or len(said) > 1

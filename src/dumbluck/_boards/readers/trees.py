@@ -15,9 +15,9 @@ from ..settings import KEYS
 from ..squares import effect_in
 from . import lexicon as lex
 from .columns import PAIR, add_list, add_section, from_header, plain_mark
-from .draft import TWO_COLUMNS, Draft, Entry, Located, Scope, Tone, error_at, not_understood, unsure
+from .draft import TWO_COLUMNS, Draft, Entry, HeadingScope, Located, Tone, error_at, not_understood, unsure
 from .lexicon import has_digits, is_number, kind_of, number, off_topic, role_of, says, vocabulary, words
-from .parsers import Node
+from .parsers import TreeNode
 from .prose import LOOKS, read_note, read_sentences, speaks_of_play, tone_under
 from .resolution import highest_square, stated_sizes
 from .sheets import SheetReader
@@ -37,13 +37,13 @@ class TreeReader:
 
     def __init__(self, draft: Draft, strict: bool = False) -> None:
         self.draft, self.strict = draft, strict
-        self.unknown: list[tuple[list[Node], Scope]] = []  # under names that we do not know
+        self.unknown: list[tuple[list[TreeNode], HeadingScope]] = []  # under names that we do not know
 
-    def read(self, tree: Node) -> None:
+    def read(self, tree: TreeNode) -> None:
         """Read all that has a known key, which shows how high a square can be, and then judge the rest."""
         only = tree.children[0] if len(tree.children) == 1 and not tree.children[0].key else tree
         settings = any(lex.setting_key(each.key) and not role_of(each.key) for each in only.children[:100])
-        self._read(only if settings else tree, Scope())
+        self._read(only if settings else tree, HeadingScope())
         known = [highest_square(entry) for section in self.draft.sections for entry in section.entries]
         last = 1.5 * max(100, *known, *stated_sizes(self.draft)[:1]) if known else math.inf
         for nodes, scope in self.unknown:  # which grows as it is read
@@ -58,12 +58,12 @@ class TreeReader:
                 elif node.value and not credit:
                     self.draft.leave_out(node.key, node.place)
 
-    def _read_unknown(self, node: Node, scope: Scope) -> None:
+    def _read_unknown(self, node: TreeNode, scope: HeadingScope) -> None:
         """Read jumps under an unknown key as a source of their own, which must not make a second board."""
         key, before, kind = node.key, len(self.draft.sections), kind_of(node.key)
         part = _names_jumps(key) or bool(scope.kind and not kind)
         kind = kind if kind not in (None, "jumps") else scope.kind or kind
-        self._read(node, Scope(kind, key, f"{scope.source}/{key}", part))
+        self._read(node, HeadingScope(kind, key, f"{scope.source}/{key}", part))
         found = [entry for section in self.draft.sections[before:] for entry in section.entries]
         lone = before and not part and len(found) == 1 and found[0].kind == "jumps"
         effects = not part and any(entry.value is None for entry in found)  # they may be cards
@@ -73,13 +73,13 @@ class TreeReader:
         if found and not part:
             self.draft.remarks.append(f"The numbers under {brief(key)} are taken as jumps.")
 
-    def _read(self, node: Node, scope: Scope) -> None:
+    def _read(self, node: TreeNode, scope: HeadingScope) -> None:
         """Sort a node's children into texts, rows, records, groups and named values, and read each sort."""
         nodes = node.children if isinstance(node.value, list) else [node._replace(key="")]
         lists = [each.cells for each in nodes if each.is_row and not each.key]
         if len(lists) == len(nodes) > 1 and add_list(lists, node.place, scope, self.draft):
             return
-        texts, rows, named, groups, entries = list[Node](), list[Node](), list[Node](), [], []
+        texts, rows, named, groups, entries = list[TreeNode](), list[TreeNode](), list[TreeNode](), [], []
         for each in nodes:
             if is_number(each.key):
                 entries += self._square(each, scope)
@@ -104,7 +104,9 @@ class TreeReader:
         else:
             self._named(named, scope, among_jumps)
 
-    def _texts(self, nodes: list[Node], scope: Scope, among_jumps: bool, in_code: bool) -> list[Entry]:
+    def _texts(
+        self, nodes: list[TreeNode], scope: HeadingScope, among_jumps: bool, in_code: bool
+    ) -> list[Entry]:
         """Return the entries in values with no key: an entry for each square, one pair, or jumps in words."""
         texts, entries = [node.text for node in nodes], []
         if not texts or add_list([texts], nodes[0].place, scope, self.draft):
@@ -122,11 +124,11 @@ class TreeReader:
                     read_sentences(line, node.place, self.draft, scope.tone)
         return entries
 
-    def _rows(self, rows: Sequence[tuple[str, Sequence[str]]], scope: Scope) -> None:
+    def _rows(self, rows: Sequence[tuple[str, Sequence[str]]], scope: HeadingScope) -> None:
         sheet = Sheet("", [Row(int(place[5:] or 0), list(cells), ", ".join(cells)) for place, cells in rows])
         SheetReader(sheet, scope, self.draft).read()
 
-    def _record(self, node: Node, scope: Scope) -> list[Entry]:
+    def _record(self, node: TreeNode, scope: HeadingScope) -> list[Entry]:
         """Return the entries of an object that is one jump or one square, such as {"from": 4, "to": 14}."""
         own = tuple(each.key for each in node.children if not each.children)
         if not (from_header(own, ends=False) and all(words(each.key) for each in node.children)):
@@ -138,21 +140,24 @@ class TreeReader:
             return []
         return schema.read([each.text for each in cells], node.place, scope.kind, self.draft)
 
-    def _square(self, node: Node, scope: Scope) -> list[Entry]:
+    def _square(self, node: TreeNode, scope: HeadingScope) -> list[Entry]:
         """Return the entries under a number: 4: 14, 4: {"to": 14}, 7: "miss a turn", or a whole numbered jump."""
         place, said = node.place, node.text
         if node.children:
             found = self._record(node, scope)
             if not found or found[0].value is None or found[0].sense == lex.NUMBERED:
-                found = self._record(Node(place, "", [Node(place, "from", node.key), *node.children]), scope)
+                found = self._record(
+                    TreeNode(place, "", [TreeNode(place, "from", node.key), *node.children]), scope
+                )
         elif not (scope.kind and words(said) and (found := read_note(f"{node.key} -> {said}", place))):
             found = PAIR.read((node.key, said), place, scope.kind, self.draft)
         if not found and (has_digits(said) or not said):
             raise not_understood(place, node.quoted)
         return found or [lex.effect(number(node.key) or 0, said, place)]
 
-    def _named(self, nodes: list[Node], scope: Scope, among_jumps: bool) -> None:
-        earlier, others = dict[str, Node](), []
+    def _named(self, nodes: list[TreeNode], scope: HeadingScope, among_jumps: bool) -> None:
+        """Read the values whose keys are known, and put the others aside to be judged at the end."""
+        earlier, others = dict[str, TreeNode](), []
         for node in self._without_columns(nodes, scope):
             if node.key in earlier and _could_be_jumps(earlier[node.key]):  # to replace it, or add to it?
                 raise error_at(node.place, f"{brief(node.key)} is given twice. Keep one, or join them.")
@@ -165,7 +170,7 @@ class TreeReader:
                 others.append(node)
         self.unknown.append((others, scope))
 
-    def _without_columns(self, nodes: list[Node], scope: Scope) -> list[Node]:
+    def _without_columns(self, nodes: list[TreeNode], scope: HeadingScope) -> list[TreeNode]:
         """Read the lists that are a table's columns, or its header and rows, and return the other nodes."""
         for header in (node for node in nodes if len(node.value) < 30 and from_header(tuple(node.cells))):
             tables = [node for node in nodes if node.children and all(row.is_row for row in node.children)]
@@ -189,7 +194,7 @@ class TreeReader:
         self._rows([(lists[0].place, cells) for cells in table], scope)
         return [node for node in nodes if node not in lists]
 
-    def _known(self, node: Node, scope: Scope) -> bool:
+    def _known(self, node: TreeNode, scope: HeadingScope) -> bool:
         """Read an item whose key means something."""
         key, text, said = node.key, node.text, words(node.key)
         setting = None if scope.kind and role_of(key) else lex.setting_key(key, text)
@@ -206,15 +211,15 @@ class TreeReader:
             self.draft.counts.append((number(text) or 0, kind, node.place))
         elif setting in ("dice", "die", "size") and isinstance(node.plain(), dict):
             for inner in node.children:  # "dice": {"count": 2, "sides": 6}
-                if not self._known(inner._replace(key=f"{key} {inner.key}"), Scope()):
-                    self._named([inner], Scope(), among_jumps=False)
+                if not self._known(inner._replace(key=f"{key} {inner.key}"), HeadingScope()):
+                    self._named([inner], HeadingScope(), among_jumps=False)
         elif setting and (may_hold_more or isinstance(node.value, str)):
             if node.children or text.lower() not in lex.BLANKS:
                 self.draft.set(setting, node.plain(), node.place)
         elif holder and _names_jumps(key):
             whole = kind_of(key) == "jumps" and any(says(each.key, lex.KINDS) for each in node.children)
             part = scope.part and not key.lower().endswith("s")
-            self._read(node, Scope(scope.kind if whole else kind_of(key), key, scope.source, part))
+            self._read(node, HeadingScope(scope.kind if whole else kind_of(key), key, scope.source, part))
         elif holder and said and _WRAPPERS.issuperset(said) and (node.children or "special" in said):
             self._read(node, scope if scope.kind else scope._replace(name="", tone=tone_under(key)))
         elif found := _effect_on(node):
@@ -227,7 +232,7 @@ class TreeReader:
         return True
 
 
-def _flattened(node: Node, above: str = "") -> Iterator[Node]:
+def _flattened(node: TreeNode, above: str = "") -> Iterator[TreeNode]:
     """Yield an object's values. Those of an object within it get both keys, as "action type"."""
     for inner in node.children:
         if inner.children and all(words(each.key) for each in inner.children):
@@ -236,7 +241,7 @@ def _flattened(node: Node, above: str = "") -> Iterator[Node]:
             yield inner._replace(key=above + inner.key)
 
 
-def _effect_on(node: Node) -> list[Entry]:
+def _effect_on(node: TreeNode) -> list[Entry]:
     """Return the effects in "miss_turn": [7, 12]. One small number alone may be a face, or how many turns."""
     squares = node.cells if node.is_row else [node.text] * ((number(node.text) or 0) > 6)
     said = re.sub(r" (square|space|tile|cell)s$", " on square", " ".join(words(node.key)))
@@ -244,7 +249,7 @@ def _effect_on(node: Node) -> list[Entry]:
     return found if found and found[0].value is None else []
 
 
-def _rules_in(node: Node, scope: Scope) -> list[str]:
+def _rules_in(node: TreeNode, scope: HeadingScope) -> list[str]:
     """Return the rules that a node may state: its sentences, or its key with its value. Code states none."""
     values, said = node.cells if node.is_row else [node.text], words(node.key)
     literal = re.search(r"""(?i)^$|["'\]]$|[:=] *(\d+|true|false)$""", node.written)
@@ -264,8 +269,8 @@ def _names_jumps(key: str) -> bool:
     return bool(others) and all(len(word) > 1 and kind_of(word) for word in others)
 
 
-def _could_be_jumps(node: Node, last: float = math.inf) -> bool:
-    """Whether anything in an item looks like squares that lead to others, none beyond `last`."""
+def _could_be_jumps(node: TreeNode, last: float = math.inf) -> bool:
+    """Return whether anything in an item looks like squares that lead to others, none beyond `last`."""
     key, inner, numbers = node.key, node.children, [*_numbers_in(node._replace(key=""))]
     if not inner:
         text = f"{key} {node.text}" if re.search(r"\b\d+\b", key) else node.text
@@ -298,7 +303,7 @@ def _could_be_jumps(node: Node, last: float = math.inf) -> bool:
     return any(_could_be_jumps(each, last) for each in unjudged)
 
 
-def _twins(nodes: list[Node], last: float) -> Iterator[tuple[Node, Node]]:
+def _twins(nodes: list[TreeNode], last: float) -> Iterator[tuple[TreeNode, TreeNode]]:
     """Yield two lists, or two numbers named as ends, that could be where jumps start and where they end."""
     ends = [node for node in nodes[:200] if role_of(node.key) and not off_topic(node.key)]
     for one, other in combinations(ends, 2):
@@ -312,13 +317,13 @@ def _twins(nodes: list[Node], last: float) -> Iterator[tuple[Node, Node]]:
 
 
 def _fit(rows: list[list[int]], last: float) -> bool:
-    """Whether at least half of some rows could be jumps, each from a square of its own."""
+    """Return whether at least half of some rows could be jumps, each from a square of its own."""
     fitting = [row for row in rows if len(set(row)) > 1 and max(map(abs, row)) <= last]
     origins = {row[0] for row in fitting if row[0] > 0 and (any(row[1:]) or row[0] > 6)}
     return 2 * len(origins) >= len(rows) > 0
 
 
-def _numbers_in(node: Node) -> Iterator[int]:
+def _numbers_in(node: TreeNode) -> Iterator[int]:
     if not off_topic(node.key):
         yield from (value for value in map(number, (node.key, node.text)) if value is not None)
         yield from (value for inner in node.children for value in _numbers_in(inner))

@@ -12,7 +12,7 @@ from ..frontend.calls import intrinsic
 from ..frontend.context import Context
 from ..ir.lookups import tabulate
 from ..ir.shared import Shared
-from ..stdlib.primitives import apart
+from ..stdlib.primitives import noinline
 from ..values import MOST, Value, flag, word_of
 from .hash_table import HashTable
 from .move import DieLayout, unlikely
@@ -68,7 +68,7 @@ class Chances(Shared):
 
     # The rest is compiled.
 
-    @apart
+    @noinline
     def row(self, earlier: int, weight: int, total: int) -> int:
         return self.table.number((earlier, weight, total))
 

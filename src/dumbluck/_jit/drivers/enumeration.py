@@ -116,6 +116,7 @@ class EnumeratingMove(CompiledMove):
             self.pool[thrown] = place
 
     def _deal(self, kinds: int, size: int, n: int) -> None:
+        """Go through the sorted hands only, each with its multivariate hypergeometric chance."""
         # As for a pool. `path` has the place in the deck of a kind's last card, so one more is the next kind's first.
         kind = alike = first = 0
         for dealt in Range(0, n, 1):

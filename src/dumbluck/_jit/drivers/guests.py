@@ -32,6 +32,8 @@ MIXED = -1
 
 
 class Guest(ABC):
+    """A policy with machine code of its own, such as the bot."""
+
     wrappers: int  # how many times the state is wrapped as `(left, state)`, which the guest knows nothing of
     careless: tuple[str | None, ...]  # the kinds of choice that it leaves to chance
 

@@ -38,7 +38,7 @@ from ..ir.lookups import choices, is_tabular, pick, tabulate
 from ..ir.ranges import Bounds
 from ..ir.shapes import options_of
 from ..ir.shared import Shared
-from ..stdlib.builtins import Range, Text
+from ..stdlib.builtins import KeyedLabel, Range
 from ..stdlib.chance import Cards, MadeDie, Pile, in_deck_order
 from ..stdlib.dicts import DICTS
 from ..stdlib.primitives import are_cards, by_cases, counted, members_of, replaces, unsigned
@@ -59,7 +59,7 @@ from ..values import (
     word_of,
 )
 from .guests import MIXED, Host, careless_of
-from .policies import Unkept, blind_offer, note_rolls, offer, open_rolls, place_of, whole_weights
+from .policies import Unavailable, blind_offer, note_rolls, offer, open_rolls, place_of, whole_weights
 
 MILLIONTHS = 10**6  # the parts in which a float that varies is counted
 LONGEST_PATH = 4096  # faces and options that are recorded in one move
@@ -136,7 +136,7 @@ def labelled(cx: Context, name: Value, key: Value, parts: int = 1) -> Value:
         return place(Label(text)), 0
 
     def keyed(name: Value, key: Value) -> Value:
-        if isinstance(name, Row) and name.kind is Text and key is None:
+        if isinstance(name, Row) and name.kind is KeyedLabel and key is None:
             before, key, after = name.items
             return row(tuple, [tabulate(cx, lambda *ends: place(Label(*ends)), before, after), key])
         if is_tabular(name) and isinstance(key, Number) and kind_of(key) in FLAGS:
@@ -357,6 +357,7 @@ class CompiledMove(Shared):
     def choose(
         self, options: Any, about: str | None = None, *, seat: int | None = None, sees: Any = EVERYTHING
     ) -> Any:
+        """Return the option that is taken. Where a guest plays, its place goes into the move's script."""
         options = offered(options)
         assert len(options), "nothing to choose from"
         if seat is not None:
@@ -387,7 +388,9 @@ class CompiledMove(Shared):
                     )
                 listed = tuple(options)
                 if sees is EVERYTHING:
-                    picked = policy(offer(listed, Unkept() if self.places else read_state(self), about, seat))
+                    picked = policy(
+                        offer(listed, Unavailable() if self.places else read_state(self), about, seat)
+                    )
                 else:
                     picked = policy(blind_offer(listed, sees, about, seat))
                 return int(by_cases(lambda one: self._taken(one, listed), picked))  # noqa: B023

@@ -106,14 +106,14 @@ def _whole(exactly: bool, weights: Sequence[Any]) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class Unkept(Internal):
+class Unavailable(Internal):
     """Stands for the rolls where they are not kept, and for the state in a step. A policy that reads it is refused."""
 
 
 @intrinsic
 def open_rolls(cx: Context, kept: bool) -> None:
     """Start the move's record of its rolls. That takes time, so it is `kept` only for a policy that reads it."""
-    cx.env[ROLLS] = cx.new_list(row(list, ())) if kept else Row(Unkept, (), 0)
+    cx.env[ROLLS] = cx.new_list(row(list, ())) if kept else Row(Unavailable, (), 0)
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from ..frontend.context import Context
 from ..frontend.storage import SCRATCH_ROOM
 from ..ir.shared import Shared
 from ..stdlib.builtins import Range
-from ..stdlib.primitives import apart
+from ..stdlib.primitives import noinline
 from ..values import Value
 from .enumeration import EnumeratingMove
 from .hash_table import Records, grown
@@ -55,7 +55,7 @@ class Calls(Shared):
         self.words[self.end : self.end + len(words)] = words
         self.starts[call], self.end = self.end, self.end + len(words)
 
-    @apart
+    @noinline
     def number(self, words: Any, size: int) -> int:
         return self.records.number_of(words, size)
 

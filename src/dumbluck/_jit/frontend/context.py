@@ -2,7 +2,7 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property, lru_cache, partial
@@ -11,6 +11,7 @@ from pathlib import PurePath
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from ..._analysis.syntax import assigned, mentioned, own_nodes
 from ..._rules.source import cite, definition
 from .. import NotCompilable
 from ..ir.builder import Exhausted, Module
@@ -100,6 +101,8 @@ class Generator(Handle):
 
 @dataclass(frozen=True, eq=False)
 class BoundMethod(Internal):
+    """A method with the value that it was looked up on."""
+
     method: Value
     receiver: Value
 
@@ -111,8 +114,8 @@ def code_of(node: ast.FunctionDef | ast.Lambda | Comprehension) -> FunctionCode:
     body: list[ast.stmt] = (
         node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node)]
     )
-    signature, own = _signature(node.args), list(_own_nodes(body))
-    names = {*signature.parameters, *_assigned([*own, *getattr(node, "type_params", ())])}
+    signature, own = _signature(node.args), own_nodes(body)
+    names = {*signature.parameters, *assigned([*body, *getattr(node, "type_params", ())])}
     names -= {name for inner in own if isinstance(inner, ast.Nonlocal | ast.Global) for name in inner.names}
     yields = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own)
     declared = frozenset(name for inner in own if isinstance(inner, ast.Global) for name in inner.names)
@@ -120,8 +123,7 @@ def code_of(node: ast.FunctionDef | ast.Lambda | Comprehension) -> FunctionCode:
 
 
 def _free(body: Sequence[ast.stmt], own: set[str]) -> tuple[str, ...]:
-    used = {node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name)}
-    return tuple(sorted(used - own))
+    return tuple(sorted(mentioned(*body) - own))
 
 
 def _comprehension(node: Comprehension) -> FunctionCode:
@@ -133,39 +135,9 @@ def _comprehension(node: Comprehension) -> FunctionCode:
             body = ast.If(test, [body], [])
         items = ast.Name("_0_", ast.Load()) if clause is node.generators[0] else clause.iter
         body = ast.For(clause.target, items, [body], [])
-    names = {"_0_", *_assigned(_own_nodes(clause.target for clause in node.generators))}
+    names = {"_0_", *assigned(clause.target for clause in node.generators)}
     signature = Signature([Parameter("_0_", Parameter.POSITIONAL_ONLY)])
     return FunctionCode(signature, [body], tuple(sorted(names)), True, _free([body], names))
-
-
-def _own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Yield all within these nodes, but for the bodies of inner functions and classes, and comprehensions'
-    variables.
-    """
-    for node in nodes:
-        yield node
-        if isinstance(node, ast.comprehension):
-            yield from _own_nodes([node.iter, *node.ifs])
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):
-            body = node.body if isinstance(node.body, list) else [node.body]
-            yield from _own_nodes(part for part in ast.iter_child_nodes(node) if part not in body)
-        else:
-            yield from _own_nodes(ast.iter_child_nodes(node))
-
-
-def assigned(*statements: ast.stmt) -> Iterator[str]:
-    return _assigned(_own_nodes(statements))
-
-
-def _assigned(nodes: Iterable[ast.AST]) -> Iterator[str]:
-    """Yield the names that these nodes bind. They are local even in a branch that is never compiled."""
-    for node in nodes:
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            yield node.id
-        elif isinstance(node, ast.alias):
-            yield node.asname or node.name.partition(".")[0]
-        elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
-            yield name  # of a def, a class, an `except ... as` or a pattern
 
 
 def _signature(args: ast.arguments) -> Signature:
@@ -190,7 +162,7 @@ class Context(FlowBuilder, ABC):
     """
 
     def __init__(self, module: Module, memoizer: Any = None) -> None:
-        """A rule has a `memoizer` for its helpers, and a driver has none."""
+        """Begin a function. A rule has a `memoizer` for its helpers, and a driver has none."""
         super().__init__(module)
         self.memoizer, self.is_rule = memoizer, memoizer is not None
         self.scope = Scope(FunctionCode(Signature(), [], (), False, ()), None, is_ours)  # type: ignore[arg-type]
@@ -355,11 +327,7 @@ class Context(FlowBuilder, ABC):
         scope.consumer = hand_over
         uncaught = Handler(BaseException if scope.unordered else StopIteration, None)
         try:
-            self._run(
-                scope,
-                (uncaught, *self.handlers),
-                generator.active,
-            )
+            self._run(scope, (uncaught, *self.handlers), generator.active)
         finally:
             has_effects = self.oldest_changed < scope.serial
             self.oldest_changed = min(outside, self.oldest_changed)

@@ -12,7 +12,7 @@ from typing import Any
 from ..._rules.die import Die
 from ..._rules.move import Move
 from ..._rules.nesting import SeatProxy
-from ..._rules.source import global_value, signature
+from ..._rules.source import cells_of, global_value, signature
 from ..inference import Restart
 from ..ir.control_flow import Path
 from ..ir.lookups import is_tabular, tabulate
@@ -100,6 +100,7 @@ def public(cx: Context, name: str) -> str:
 
 
 def _evaluate(cx: Context, node: ast.expr) -> Value:
+    """Return an expression's value, by handing each kind of node to what compiles it."""
     value = partial(evaluate, cx)
     match node:
         case ast.Name():
@@ -154,6 +155,7 @@ _GATHERERS = {ast.ListComp: list, ast.SetComp: set, ast.DictComp: dict}
 
 
 def _variable(cx: Context, name: str) -> Value:
+    """Return a name's value. Where it may not have been set, the code bails out."""
     owner = cx.scope.owner(name)
     if owner is None:
         return _outer(cx, name)
@@ -178,7 +180,7 @@ def _variable(cx: Context, name: str) -> Value:
 def _outer(cx: Context, name: str) -> Value:
     """Return a closed-over, global or built-in name's present value, which goes into the code as a constant."""
     home = cx.scope.home
-    cells = dict(zip(home.__code__.co_freevars, home.__closure__ or (), strict=True))
+    cells = cells_of(home)
     try:
         closed_over = name in cells and not cx.scope.declares_global(name)
         value = cells[name].cell_contents if closed_over else global_value(home, name)
@@ -245,6 +247,7 @@ def _is_inert(cx: Context, node: ast.expr) -> bool:
 
 
 def _dict(cx: Context, node: ast.Dict) -> Value:
+    """Return a dict display. With constant keys it is laid out at once, and otherwise built entry by entry."""
     written = list(zip(node.keys, node.values, strict=True))
     pairs: Any = ((evaluate(cx, key), evaluate(cx, value)) for key, value in written)
     if None not in node.keys:  # Python works out all the entries first, but merges each ** as it comes
@@ -263,7 +266,7 @@ def _call(cx: Context, node: ast.Call) -> Value:
     if not isinstance(node.func, ast.Attribute):
         return _called(cx, evaluate(cx, node.func), node)
     owner, name = evaluate(cx, node.func.value), public(cx, node.func.attr)
-    # Whose methods are not worth a union.
+    # The methods of several containers are not worth a union: the one that is meant is found by its name.
     if isinstance(owner, Either) and all(map(_is_container, owner.options)):
         return _called(cx, Row(BoundMethod, (objects.method_named(name), owner), 2), node)
     return _called(cx, _attribute(cx, owner, name), node)
@@ -276,6 +279,7 @@ def _is_container(value: Value) -> bool:
 
 
 def _called(cx: Context, callee: Value, node: ast.Call) -> Value:
+    """Return a call's result, once its arguments are worked out. Text that nobody will read is not built."""
     method, nodes, keywords = _method_of_a_move(callee), node.args, node.keywords
     if method == "say" and not any(_may_change(cx, part) for words in nodes for part in ast.walk(words)):
         nodes = [ast.Constant("")] * len(nodes)
@@ -376,6 +380,7 @@ def _ways(cx: Context, value: Value) -> list[Path]:
 
 
 def _comparisons(cx: Context, node: ast.Compare) -> Value:
+    """Return a chain such as `a < b < c`, with each operand worked out once, and only if it is needed."""
     sides = [evaluate(cx, node.left)]
 
     def compare(op: ast.cmpop, right: ast.expr) -> Value:
@@ -447,7 +452,7 @@ def _text(cx: Context, node: ast.JoinedStr, is_label: bool = False) -> Value:
             before = tabulate(cx, operator.add, before, text)
         else:
             after = tabulate(cx, operator.add, after, text)
-    return before if key is None else Row(builtins.Text, (before, key, after), 3)
+    return before if key is None else Row(builtins.KeyedLabel, (before, key, after), 3)
 
 
 _CONVERSIONS: dict[int, Any] = {-1: lambda value: value, ord("s"): str, ord("r"): repr, ord("a"): ascii}

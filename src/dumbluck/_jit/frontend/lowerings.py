@@ -15,10 +15,11 @@ import numpy as np
 
 from ..._base.errors import GameError
 from ..._rules.deck import Deck, card_order
+from ..._rules.source import cells_of
 from .. import Guess
 from ..ir import floats, memory
 from ..ir.builder import RELATIONS
-from ..ir.lookups import choices, find, is_findable, is_tabular, rely_on, tabulate, within
+from ..ir.lookups import choices, find, is_findable, is_tabular, require_standard, tabulate, within
 from ..ir.ranges import ANY, Bounds
 from ..ir.shapes import Shape, as_row, options_of, unite
 from ..stdlib import builtins, chance, primitives, sets
@@ -168,6 +169,8 @@ def _type(cx: Context, value: Value, /) -> Value:
 
 @lowers(isinstance)
 def _is_instance(cx: Context, value: Value, classes: Value, /) -> Value:
+    """Return `isinstance` as a constant for each type that the value may have, or else refuse."""
+
     def general(value: Value, classes: Value) -> Value:
         ours = cx.scope.in_library
         kinds = value.kinds if isinstance(value, Number) else {python_type(value) or kind_of(value)}
@@ -217,7 +220,7 @@ def _set_anyway(cx: Context, owner: Value, name: Value, value: Value, /) -> Valu
 @lowers(super)
 def _super(cx: Context) -> Value:
     home = cx.scope.home
-    cells = dict(zip(home.__code__.co_freevars, home.__closure__ or (), strict=True))
+    cells = cells_of(home)
     if "__class__" not in cells or cx.scope.parent:
         raise cx.refusal("super() outside a method")
     return Row(Super, (cells["__class__"].cell_contents, cx.env[cx.scope, home.__code__.co_varnames[0]]), 2)
@@ -302,7 +305,7 @@ def _by_cases(cx: Context, function: Value, value: Value) -> Value:
 
 @lowers(primitives.plain)
 def _plain(cx: Context, value: Value, *methods: str) -> Value:
-    rely_on(cx, [value], methods)
+    require_standard(cx, [value], methods)
     return value
 
 
@@ -434,7 +437,7 @@ INTRINSICS |= {
 
 @lowers(primitives.constant_place)
 def _constant_place(cx: Context, keys: Value, key: Value) -> Value:
-    rely_on(cx, [key], EQUALITY)
+    require_standard(cx, [key], EQUALITY)
     _check_hashable(cx, key)
     for one in within(cx, [key]):
         if getattr(getattr(kind_of(one), "__dataclass_params__", None), "unsafe_hash", False):
@@ -502,6 +505,8 @@ def _counted(cx: Context, deck: Value) -> Value:
 
 @lowers(primitives.precedes)
 def _precedes(cx: Context, card: Value, other: Value) -> Value:
+    """Return whether one card comes before another in `card_order`: by their types, and then by their parts."""
+
     def sort(value: Value) -> tuple[Any, ...]:
         """Return as much of the value's place in `card_order` as its type tells."""
         if is_tabular(value) and not (family(value) or dataclasses.is_dataclass(kind_of(value))):

@@ -20,18 +20,19 @@ from typing import Any, NamedTuple
 
 from ..._analysis.introspection import is_cached
 from ..._analysis.purity import Proof
+from ..._analysis.syntax import read
 from ..._rules.game import Game
 from ..._rules.nesting import Lookup
 from ..._rules.referee import RuleError
-from ..._rules.source import Place, codes_in, definition
+from ..._rules.source import SourceLine, codes_in, definition
 from ..._rules.survey import trial_moves
-from .. import Guess, NotCompilable, Outgrown, Wrong
+from .. import Guess, NotCompilable, Wrong, WrongGuess
 from ..inference import Restart
 from ..ir import arena, shared
 from ..ir.builder import GOLDEN, Builder, Module
 from ..ir.control_flow import FlowBuilder
 from ..ir.lookups import choices, tabulate, within
-from ..ir.shapes import BLANK, Shape, flatten, hold, unite, width
+from ..ir.shapes import BLANK, Shape, flatten, unite, widen_field, width
 from ..stdlib.chance import Cards, Pile
 from ..stdlib.primitives import unsigned
 from ..stdlib.sets import FrozenBits
@@ -71,7 +72,7 @@ from .callbacks import (
 from .calls import intrinsic
 from .context import Context
 from .dispatch import kind_of
-from .outlining import free_names, outlined
+from .outlining import outlined
 from .routines import LOOPS
 from .slots import Misfit, Slot
 
@@ -83,19 +84,21 @@ MOST_MOVES, ENOUGH_CALLS = 10 * TRIAL_MOVES, 100  # the trial goes on up to so m
 PLENTY_OF_CALLS = 4000  # the trial stops early at so many
 
 
-class Call(NamedTuple):
+class TracedCall(NamedTuple):
+    """One call of a helper that was seen in trial moves."""
+
     arguments: tuple[Any, ...]
     result: Any
 
 
-def calls_to(game: Game, helper: CodeType) -> list[Call]:
+def calls_to(game: Game, helper: CodeType) -> list[TracedCall]:
     """Return a helper's calls in some trial moves, found by tracing. Its calls to itself are left out."""
-    calls: list[Call] = []
+    calls: list[TracedCall] = []
     begun: list[tuple[Any, ...]] = []
 
     def returning(frame: FrameType, event: str, value: Any) -> Any:
         if event == "return":
-            call = Call(begun.pop(), value)
+            call = TracedCall(begun.pop(), value)
             calls.extend([] if begun else [call])
         return returning
 
@@ -109,9 +112,9 @@ def calls_to(game: Game, helper: CodeType) -> list[Call]:
     return _traced(game, calling, calls)
 
 
-def evaluations(game: Game, place: Place, helper: FunctionType) -> list[Call]:
+def evaluations(game: Game, place: SourceLine, helper: FunctionType) -> list[TracedCall]:
     """Return an outlined helper's calls with the variables that its line had in some trial moves."""
-    calls: list[Call] = []
+    calls: list[TracedCall] = []
     (file, line), code = place, helper.__code__
     names = code.co_varnames[: code.co_argcount]
 
@@ -119,7 +122,7 @@ def evaluations(game: Game, place: Place, helper: FunctionType) -> list[Call]:
         if event == "line" and frame.f_lineno == line != before:
             with suppress(Exception):  # a variable may be unset here, or unfit for the expression
                 arguments = _as_they_are(frame.f_locals[name] for name in names)
-                calls.append(Call(arguments, helper(*arguments)))
+                calls.append(TracedCall(arguments, helper(*arguments)))
         return partial(stepping, frame.f_lineno if event == "line" else before)
 
     @cache
@@ -135,7 +138,7 @@ def _as_they_are(values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(list(_as_they_are(value)) if type(value) is list else value for value in values)
 
 
-def _traced(game: Game, trace: Callable[..., Any], calls: list[Call]) -> list[Call]:
+def _traced(game: Game, trace: Callable[..., Any], calls: list[TracedCall]) -> list[TracedCall]:
     """Play trial moves until a trace function has noted enough calls, and return them."""
     tracer = sys.gettrace()
     sys.settrace(trace)
@@ -164,9 +167,11 @@ class Memoizer:
     """Decides which helpers are memoized, and keeps what it learns from one attempt at compiling to the next."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._calls = game, dict[CodeType, list[Call]]()
+        self._game, self._calls = game, dict[CodeType, list[TracedCall]]()
         self._outlined: dict[Hashable, FunctionType] = {}
-        self._places: dict[CodeType, tuple[Place, FunctionType]] = {}  # of the helpers that were outlined
+        self._places: dict[
+            CodeType, tuple[SourceLine, FunctionType]
+        ] = {}  # of the helpers that were outlined
         self._declined: set[Hashable] = set()  # helpers, with sorts of argument for which they do not compile
         self._results: dict[Any, Slot | Misfit] = {}
         self._open: list[Any] = []  # the helpers that are being inlined, outermost first
@@ -180,7 +185,7 @@ class Memoizer:
         self._guessing = False
         return guessed
 
-    def _calls_to(self, code: CodeType) -> list[Call]:
+    def _calls_to(self, code: CodeType) -> list[TracedCall]:
         if code not in self._calls:
             outline = self._places.get(code)
             self._calls[code] = evaluations(self._game, *outline) if outline else calls_to(self._game, code)
@@ -219,7 +224,7 @@ class Memoizer:
             else:
                 result = compiled()
         except NotCompilable as refusal:
-            if outermost and not isinstance(refusal, Outgrown) and self._can_memoize(cx, helper, given):
+            if outermost and not isinstance(refusal, WrongGuess) and self._can_memoize(cx, helper, given):
                 self._declined.add(use)
                 raise Restart from None
             raise
@@ -235,7 +240,7 @@ class Memoizer:
         if cx.inference.trees:  # in steps, it is worked out once for each situation as it is
             return compiled()
         scope = cx.scope
-        owners = {name: owner for name in free_names(node) if (owner := scope.owner(name))}
+        owners = {name: owner for name in sorted(read([node])) if (owner := scope.owner(name))}
         given = tuple(cx.env[owner, name] for name, owner in owners.items())
         if (node, scope.home) not in self._outlined:
             made = self._outlined[node, scope.home] = outlined(node, scope.home, list(owners))
@@ -361,7 +366,7 @@ def _question(cx: Context, pointer: storage.Pointer, size: Word) -> Value:
     """Return the words of a question, which have been written, as a tuple."""
     if isinstance(size, int):
         return row(tuple, [Number(cx.load(pointer(at))) for at in range(size + 1)])
-    hold(layout := cx.layout(tuple, QUESTION), ITEM, [Number(BLANK)])
+    widen_field(layout := cx.layout(tuple, QUESTION), ITEM, [Number(BLANK)])
     return Array(arena.address_of(cx, pointer(0)), cx.op("add", size, 1), layout)
 
 
@@ -403,7 +408,7 @@ SHORTCUT_ROOM = 2**14  # entries, for all of a rule's helpers together
 SHORTCUTS = ("move", "shortcuts")
 
 
-def _bits_for(shape: Shape, calls: Sequence[Call]) -> list[int] | None:
+def _bits_for(shape: Shape, calls: Sequence[TracedCall]) -> list[int] | None:
     """Return how many bits each word of the arguments needed, or None unless every result was a number."""
     seen = []
     for arguments, result in calls:
@@ -415,7 +420,7 @@ def _bits_for(shape: Shape, calls: Sequence[Call]) -> list[int] | None:
 
 
 def _call_through_shortcut(
-    cx: FlowBuilder, arguments: Row, calls: Sequence[Call], inline: Callable[[], Value]
+    cx: FlowBuilder, arguments: Row, calls: Sequence[TracedCall], inline: Callable[[], Value]
 ) -> Value:
     """Compile a look-up of the packed arguments, with `inline` for a miss or for those out of range.
 

@@ -35,6 +35,8 @@ _LIST_FIELDS = ("_store", "_room", "_index")
 
 @dataclass(frozen=True, eq=False)
 class Super(Internal):
+    """What `super()` gives: an instance, and the class after which its methods are looked for."""
+
     after: type
     instance: Value
 
@@ -179,6 +181,7 @@ def set_attribute(cx: Context, owner: Value, name: str, value: Value, even_if_fr
 
 
 def _set_field(cx: Context, owner: Value, name: str, value: Value, even_if_frozen: bool) -> None:
+    """Compile `owner.name = value` for an object that the rule made, through any property's setter."""
     if not isinstance(owner, Ref) or (kind := kind_of(owner)) is list:
         raise cx.refusal(
             f"setting an attribute of a {type_name(owner)} that the rule did not make",

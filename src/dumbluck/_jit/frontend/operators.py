@@ -21,7 +21,7 @@ from ..ir.lookups import (
     is_tabular,
     laid_end_to_end,
     pick,
-    rely_on,
+    require_standard,
     tabulate,
 )
 from ..stdlib import builtins, dicts, lists, numbers, primitives
@@ -71,6 +71,7 @@ from .sequences import (
     CONSTANT_SETS,
     DICTS,
     adopt,
+    as_span,
     contents,
     item_at,
     joined,
@@ -93,6 +94,7 @@ def operate(cx: Context, op: Operator, *operands: Value) -> Value:
 
 
 def _operate(cx: Context, op: Operator, *operands: Value) -> Value:
+    """Return an operator's result on operands that vary: as numbers, as containers, or by their own methods."""
     if op in RELATIONS or not any(isinstance(operand, IntFlag) for operand in operands):
         operands = tuple(map(partial(_as_int, cx), operands))
     if (result := _on_numbers(cx, op, operands)) is not NotImplemented:
@@ -322,6 +324,7 @@ def _look_up(container: Any, index: Any) -> Any:
 
 
 def _item(cx: Context, container: Value, index: Value) -> Value:
+    """Return `container[index]` where one of them varies. A constant container becomes a look-up table."""
     kind = kind_of(container)
     if isinstance(container, shared.Stored):
         word = shared.read(cx, container, word_of(index))
@@ -353,10 +356,6 @@ def _item(cx: Context, container: Value, index: Value) -> Value:
     return special(cx, container, "__getitem__", "an item of", index)
 
 
-def as_span(constant: range) -> Row:
-    return Row(builtins.Range, (constant.start, constant.stop, constant.step), 3)
-
-
 def _entry(cx: Context, table: Value, index: Word) -> Value:
     if sum(map(len, choices(table))) > MOST_ENTRIES:
         raise cx.refusal(f"a table of more than {MOST_ENTRIES:,} entries")
@@ -367,7 +366,7 @@ def _entry(cx: Context, table: Value, index: Word) -> Value:
 def _find_in(cx: Context, container: Value, key: Value) -> Word:
     """Return a key's place in a dict or set. If that is one of several, the place is among all of their keys."""
     if kind_of(container) is MappingProxyType:
-        rely_on(cx, [container])
+        require_standard(cx, [container])
     keys = list(choices(container)[0])
     if isinstance(container, OneOf):
         keys = [(at, each) for at, table in enumerate(container.values) for each in table]
@@ -383,6 +382,7 @@ def holds(cx: Context, container: Value, sought: Value) -> Value:
 
 
 def _holds(cx: Context, container: Value, sought: Value) -> Value:
+    """Return `sought in container` where one of them varies: by a table, by `__contains__`, or by a loop."""
     kind = kind_of(container)
     if kind is range and is_constant(container):
         container = as_span(container)
@@ -401,6 +401,7 @@ def _holds(cx: Context, container: Value, sought: Value) -> Value:
 
 
 def set_item(cx: Context, container: Value, index: Value, new: Value) -> None:
+    """Compile `container[index] = new`."""
     if isinstance(container, Either):
         each_way(cx, container, lambda option: set_item(cx, option, index, new))
     elif isinstance(container, shared.Stored):

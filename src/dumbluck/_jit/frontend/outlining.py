@@ -2,10 +2,10 @@
 
 import ast
 import linecache
-from collections.abc import Iterable, Sequence
-from types import CodeType, FunctionType
+from collections.abc import Sequence
+from types import FunctionType
 
-from ..._rules.source import codes_in
+from ..._rules.source import cells_of, codes_in
 
 
 def is_nest(node: ast.expr) -> bool:
@@ -17,31 +17,17 @@ def is_nest(node: ast.expr) -> bool:
     return False
 
 
-def free_names(node: ast.expr) -> tuple[str, ...]:
-    """Return the names that an expression takes from outside itself, as Python's own compiler finds them."""
-    names = sorted({inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)})
-    return _inner_code(_source(node, names, ()), "").co_freevars
-
-
-def _source(node: ast.expr, cells: Iterable[str], parameters: Iterable[str]) -> str:
-    return (
+def outlined(node: ast.expr, home: FunctionType, parameters: Sequence[str]) -> FunctionType:
+    """Return a function that works out an expression, with the globals and the cells of the one that it is in."""
+    cells = cells_of(home)
+    text = (
         f"def outer({', '.join(cells)}):\n"
         f"    def comprehension({', '.join(parameters)}):\n"
         f"        return {ast.unparse(node)}\n"
     )
-
-
-def _inner_code(text: str, file: str) -> CodeType:
-    codes = codes_in(compile(text, file, "exec", dont_inherit=True))
-    return next(code for code in codes if code.co_name == "comprehension")
-
-
-def outlined(node: ast.expr, home: FunctionType, parameters: Sequence[str]) -> FunctionType:
-    """Return a function that works out an expression, with the globals and the cells of the one that it is in."""
-    cells = dict(zip(home.__code__.co_freevars, home.__closure__ or (), strict=True))
-    text = _source(node, cells, parameters)
     file = f"{home.__code__.co_filename}:{node.lineno}:{hash(text)}"
     # This is where its syntax tree is looked for.
     linecache.cache[file] = (len(text), None, text.splitlines(True), file)
-    code = _inner_code(text, file)
+    codes = codes_in(compile(text, file, "exec", dont_inherit=True))
+    code = next(code for code in codes if code.co_name == "comprehension")
     return FunctionType(code, home.__globals__, closure=tuple(cells[name] for name in code.co_freevars))

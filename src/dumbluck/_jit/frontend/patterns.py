@@ -38,6 +38,7 @@ class Matcher:
         self.cx.join(yes)
 
     def match(self, pattern: ast.pattern, subject: Value) -> None:
+        """Compile the tests of a pattern against a subject, and note the names that it captures."""
         cx = self.cx
         match pattern:
             case ast.MatchValue():
@@ -70,6 +71,7 @@ class Matcher:
         cx.join(matched)
 
     def _structure(self, pattern: ast.pattern, subject: Value) -> None:
+        """Compile a sequence, mapping or class pattern, against a subject of one known type."""
         cx, kind = self.cx, python_type(subject) or object
         if isinstance(pattern, ast.MatchSequence):
             self._require(issubclass(kind, Sequence) and not issubclass(kind, str | bytes))

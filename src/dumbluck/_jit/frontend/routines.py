@@ -13,8 +13,8 @@ from typing import Any
 from ..inference import Layout
 from ..ir import shared
 from ..ir.control_flow import lists_in
-from ..ir.shapes import build, flatten, hold, signature, width
-from ..stdlib.primitives import APART
+from ..ir.shapes import build, flatten, signature, widen_field, width
+from ..stdlib.primitives import NOINLINE
 from ..values import (
     ITEM,
     Array,
@@ -50,7 +50,7 @@ def count_a_turn(cx: Context) -> None:
 def run(cx: Context, function: Function, args: Sequence[Value], named: Mapping[str, Value]) -> Value:
     """Compile a call of a function whose source is at hand, and return its result."""
     code, inference = function.code, cx.inference
-    if function.home in APART and not function.parent:
+    if function.home in NOINLINE and not function.parent:
         return _call(cx, function, cx.arguments(function, args, named))
     if code.yields or is_ours(function.home) or not cx.is_rule:
         return cx.inline(function, args, named)
@@ -73,7 +73,7 @@ def run(cx: Context, function: Function, args: Sequence[Value], named: Mapping[s
 def _captured(cx: Context, function: Function, given: Sequence[Value]) -> tuple[list[Hashable], set[str]]:
     """Return the keys of the variables that a call can reach from outside, and the names that it may rebind."""
     keys: dict[Hashable, None] = dict.fromkeys(
-        [ROLLS] if ROLLS in cx.env and function.home not in APART else []
+        [ROLLS] if ROLLS in cx.env and function.home not in NOINLINE else []
     )
     functions, rebound = [function, *(one for one in given if isinstance(one, Function))], set[str]()
     for one in functions:
@@ -146,7 +146,7 @@ def _call(cx: Context, function: Function, arguments: dict[str, Value]) -> Value
     site = cx.inference.site(*identity)
     frame, returned = cx.inference.layout(Scope, site), cx.inference.layout(Scope, site, ITEM)
     for at, value in enumerate(passed.values()):
-        hold(frame, at, [value])
+        widen_field(frame, at, [value])
     shapes = dict(zip(passed, frame.fields.values(), strict=True))
     words = [word for key, shape in shapes.items() for word in flatten(cx, shape, passed[key])]
     if (version := (site, *map(signature, shapes.values()))) not in cx.module.routines:
@@ -197,7 +197,7 @@ def _define(
         results = [cx.enter(scope, values), *(cx.env[key] for key in outputs)]  # type: ignore[arg-type]
         results = list(map(cx.storable, results))
         for at, result in enumerate(results):
-            hold(returned, at, [result])
+            widen_field(returned, at, [result])
         flat = [word for at, one in enumerate(results) for word in flatten(cx, returned.fields[at], one)]
         for at, word in enumerate(flat):
             cx.store(cx.address("%out", 8, at), word)

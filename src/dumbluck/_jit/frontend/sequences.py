@@ -201,6 +201,7 @@ def slice_of(cx: Context, container: Value, start: Value, stop: Value, step: Val
 
 
 def _part(cx: Context, container: Value, *given: Value) -> Value:
+    """Return a slice that cannot be folded. It stays in registers if it can, and a tuple's is a view in memory."""
     if kind_of(container) is builtins.Remaining:
         return cx.call_library(builtins.Remaining.after, container, given[0])
     if not (kind := family(container)):
@@ -266,6 +267,10 @@ def _constants(cx: Context, constant: Value) -> Value:
     return tabulate(cx, tuple, constant)
 
 
+def as_span(constant: range) -> Row:
+    return Row(builtins.Range, (constant.start, constant.stop, constant.step), 3)
+
+
 def is_unordered(value: Value) -> bool:
     return isinstance(value, Row) and issubclass(value.kind, AnySet | Bag)
 
@@ -277,7 +282,7 @@ def each(cx: Context, iterable: Value, body: Callable[[Value], object]) -> None:
     elif isinstance(iterable, Generator):
         cx.consume(iterable, body)
     elif isinstance(iterable, range) and iterable[MOST_TURNS:]:
-        each(cx, Row(builtins.Range, (iterable.start, iterable.stop, iterable.step), 3), body)
+        each(cx, as_span(iterable), body)
     elif is_tabular(iterable):
         items = iterable if family(iterable) else _constants(cx, iterable)
         if isinstance(items, OneOf) or len(items) > MOST_TURNS:
@@ -297,9 +302,8 @@ def _unrolled(cx: Context, sequence: Value, body: Callable[[Value], object]) -> 
     done: list[Path] = []
     place, site, rolled = 0, cx.site, cx.inference.rolled
     with suppress(Unreachable):
-        while isinstance(now := contents(cx, sequence), Array) or place < len(
-            now.items
-        ):  # the body may change it
+        # The body may change the sequence, so it is looked at afresh each time.
+        while isinstance(now := contents(cx, sequence), Array) or place < len(now.items):
             if isinstance(now, Array) or (
                 site in rolled and now.items[place + 1 :] and _are_alike(now.items)
             ):

@@ -55,6 +55,8 @@ class Misfit(Exception):
 
 
 class Slot:
+    """What one place in a stored value can hold, and so how its words are laid out. It only ever widens."""
+
     def __init__(self, depth: int = 0) -> None:
         self.depth = depth
         # For each sort: a scalar's shape, the Slot of the items of Many, or else a Slot for each part by its name.
@@ -191,6 +193,8 @@ class Slot:
                     slot.observe([row[part] for row in rows], wrong, sort, role)
 
     def _choose_forms(self, values: Sequence[Any], wrong: Wrong, owner: Any) -> None:
+        """Guess from examples which special sorts to use here: Many, a bit mask, or a deck as counts."""
+
         def all_of(kind: type) -> list[Any]:
             return [value for value in values if type(value) is kind]
 
@@ -248,6 +252,7 @@ def parts_of(value: Any, sort: Any) -> dict[Any, Any]:
 
 
 def _assembled(sort: Any, named: dict[Any, Any]) -> Any:
+    """Return the value of a sort that has these parts. It is the inverse of `parts_of`."""
     found = list(named.values())
     if sort in TABLES:
         table = sort(*found[2:])
@@ -282,6 +287,7 @@ def encode(slot: Slot, value: Any, ragged: bool) -> list[int]:
 
 
 def _put(slot: Slot, value: Any, words: list[int], at: int) -> None:
+    """Write a value's head into `words` at a place, and add any items of a long tuple at their end."""
     if (sort := slot.sort_of(value)) not in slot.options:
         raise Misfit
     if slot.is_tagged:

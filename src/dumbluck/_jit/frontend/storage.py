@@ -10,11 +10,11 @@ from typing import Any
 
 from ..._rules.deck import Deck
 from ..._rules.values import attributes
-from .. import Guess, Outgrown
+from .. import Guess, WrongGuess
 from ..ir import arena, memory, shared
 from ..ir.lookups import by_sort, choices, is_tabular, tabulate
 from ..ir.ranges import Bounds
-from ..ir.shapes import BLANK, build, flatten, hold, options_of, signature, unite, width
+from ..ir.shapes import BLANK, build, flatten, options_of, signature, unite, widen_field, width
 from ..stdlib import builtins, chance, lists, sets
 from ..stdlib.primitives import STAND_INS
 from ..values import (
@@ -135,6 +135,7 @@ class Writer:
             self._put(cx.op("add", at, end), [0] * (slot.width - end))
 
     def _sort(self, slot: Slot, value: Value) -> Any:
+        """Return the sort under which a value goes in a slot. Raises WrongGuess if it breaks a guess about that."""
         cx, wrong = self.cx, self.cx.inference.wrong
         if isinstance(value, Number | Float):
             return int if isinstance(value, Number) else float
@@ -142,30 +143,14 @@ class Writer:
             return value.kind
         kind = python_type(choices(value)[0] if is_tabular(value) else value)
         if kind is frozenset and frozenset not in slot.options and Guess.MASKS not in wrong:
-            small = (
-                all(map(sets.is_small, choices(value)))
-                if is_tabular(value)
-                else kind_of(value) is sets.FrozenBits
-            )
-            return self._guessed(slot, sets.FrozenBits, small, Guess.MASKS) or kind
+            return self._guessed(slot, sets.FrozenBits, _is_mask(value), Guess.MASKS) or kind
         if kind is Deck and Deck not in slot.options and Guess.COUNTS not in wrong:
-            kinds = None if kind_of(value) is chance.Cards else contents(cx, value).items[0]
-            known = slot.options.get(chance.Pile, {0: Slot()})[0].options.get(object, kinds)
-            return (
-                self._guessed(
-                    slot, chance.Pile, is_constant(kinds) and kinds and kinds is known, Guess.COUNTS
-                )
-                or kind
-            )
+            return self._guessed(slot, chance.Pile, self._is_usual_pile(slot, value), Guess.COUNTS) or kind
         if is_tabular(value):  # within a move, a table from outside the rule stays the constant that it is
             return object if kind in CHANGEABLE and not self.is_state else slot.sort_of(choices(value)[0])
         if isinstance(value, Ref) and kind is not list:
-            self._guessed(
-                slot,
-                object,
-                slot.sort_for(kind) is kind or Guess.ATOMS in wrong or not _has(slot, kind),
-                Guess.ATOMS,
-            )
+            fits = slot.sort_for(kind) is kind or Guess.ATOMS in wrong or not _has(slot, kind)
+            self._guessed(slot, object, fits, Guess.ATOMS)
             return kind
         if kind is None or is_unknown_order(value) or slot.sort_for(kind) is object:
             raise cx.refusal(
@@ -173,10 +158,16 @@ class Writer:
             )
         return slot.sort_for(kind)
 
+    def _is_usual_pile(self, slot: Slot, deck: Value) -> bool:
+        """Return whether a deck is kept as counts, of the same kinds of card as any that the slot has held."""
+        kinds = None if kind_of(deck) is chance.Cards else contents(self.cx, deck).items[0]
+        known = slot.options.get(chance.Pile, {0: Slot()})[0].options.get(object, kinds)
+        return bool(is_constant(kinds) and kinds and kinds is known)
+
     def _guessed(self, slot: Slot, sort: Any, holds: object, guess: Guess) -> Any:
         """Return a special sort if the value is of it. If it is not, the slot must not have been counting on that."""
         if not holds and sort in slot.options:
-            raise Outgrown(self.cx.saying(guess), (*self.cx.inference.wrong, guess))
+            raise WrongGuess(self.cx.saying(guess), (*self.cx.inference.wrong, guess))
         return sort if holds else None
 
     def _as_tuple(self, slot: Slot, value: Value, loaded: bool) -> tuple[Any, Value]:
@@ -215,6 +206,7 @@ class Writer:
             self._widened()
 
     def _many(self, slot: Slot, items: Row | Array, at: Word, loaded: bool) -> None:
+        """Write a long tuple's items at the cursor, and their start and number in the head."""
         cx, inner, array = self.cx, slot.options[Many], as_array(self.cx, items)
         start, each = word_of(cx.env[CURSOR]), inner.width
         end = cx.op("add", start, cx.op("mul", array.length, each))
@@ -233,6 +225,7 @@ class Writer:
             cx.count_up(0, lambda: array.length, write_one)
 
     def _parts(self, slot: Slot, sort: Any, value: Value, at: Word, loaded: bool) -> None:
+        """Write each part of a container, a record or an object in its own slot."""
         cx = self.cx
         with cx.about(slot):
             named = self._taken_apart(sort, value)
@@ -250,6 +243,7 @@ class Writer:
             self._write(inner, named.get(name, UNBOUND), cx.op("add", at, start), loaded)
 
     def _taken_apart(self, sort: Any, value: Value) -> dict[Any, Value]:
+        """Return a value's parts by name, as `parts_of` does for a constant."""
         cx = self.cx
         if is_object(sort):
             return attributes_of(cx, value)
@@ -293,6 +287,12 @@ def is_unknown_order(value: Value) -> bool:
     return kind_of(value) is sets.Bag
 
 
+def _is_mask(members: Value) -> bool:
+    if is_tabular(members):
+        return all(map(sets.is_small, choices(members)))
+    return kind_of(members) is sets.FrozenBits
+
+
 def _has(slot: Slot, kind: type) -> bool:
     return any(type(one) is kind for one in choices(slot.options.get(object)))
 
@@ -333,6 +333,7 @@ class Reader:
         return Either(self._word(at), tuple(options)) if slot.is_tagged else options[0]
 
     def _option(self, slot: Slot, sort: Any, at: Word) -> Value:
+        """Return the value of one sort, built from the words at a place."""
         cx = self.cx
         if sort in SCALARS:
             return build(slot.options[sort], iter([self._word(at)] if width(slot.options[sort]) else []))
@@ -352,12 +353,13 @@ class Reader:
         return found[0] if sort is list else row(STAND_INS[sort], found)
 
     def _many(self, inner: Slot, start: Word, length: Word) -> Value:
+        """Return a long tuple: in place if its words are an array's already, or else copied item by item."""
         cx, layout, each = self.cx, self.cx.layout(tuple, Many), inner.width
         if not inner.options:
             return ()
         cx.known.learn(str(length), arena.LENGTHS)
         if not inner.is_tagged and (sort := next(iter(inner.options))) in SCALARS:
-            hold(layout, ITEM, [inner.options[sort]])
+            widen_field(layout, ITEM, [inner.options[sort]])
             if self.in_place and _is_flat(inner, array := Array(0, length, layout)):
                 return Array(arena.address_of(cx, self.pointer(start)), length, layout)
         array = memory.new_array(cx, layout, length)

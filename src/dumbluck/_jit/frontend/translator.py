@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from types import FunctionType
 
+from ..._analysis.syntax import assigned
 from .. import NotCompilable
 from ..ir import shared
 from ..ir.builder import Unreachable
@@ -14,7 +15,7 @@ from ..stdlib import lists
 from ..values import UNBOUND, UNKNOWN, Row, Value, is_constant
 from . import lowerings, objects, operators, sequences  # noqa: F401  (lowerings registers itself)
 from .calls import call
-from .context import Context, assigned
+from .context import Context
 from .dispatch import each_type
 from .expressions import OPERATORS, Unknown, closure, evaluate, fields_only, public, test, test_from
 from .patterns import Matcher
@@ -65,7 +66,7 @@ class Translator(Context):
         """Go on as if a statement had set its variables to something, and might have run any of its blocks."""
         inner = [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]
         blocks = [getattr(one, name, []) for one in inner for name in ("body", "orelse", "finalbody")]
-        for name in sorted(set(assigned(node)) - {name for block in blocks for name in assigned(*block)}):
+        for name in sorted(set(assigned([node])).difference(*map(assigned, blocks))):
             if owner := self.scope.owner(name):
                 self.env[owner, name] = UNKNOWN
         if isinstance(node, ast.Return):
@@ -75,6 +76,7 @@ class Translator(Context):
             self.join(self._one_pass(yes, block, no) + no)
 
     def _statement(self, node: ast.stmt) -> None:
+        """Compile one statement, by handing each kind to what compiles it."""
         match node:
             case (
                 ast.Pass()
@@ -120,19 +122,26 @@ class Translator(Context):
             case ast.Break() | ast.Continue():
                 self._jump(self.scope.loops[-1][isinstance(node, ast.Continue)])
             case ast.Assert():
-                yes, no = test(self, node.test)
-                own = self.scope.in_library and node.msg
-                self.follow(no, lambda: self.bail_out(evaluate(self, node.msg) if own else "a failed assert"))
-                self.join(yes)
+                self._assert(node)
             case ast.Raise():
                 self._raise(node)
-            case ast.FunctionDef():
-                raise self.refusal("a decorator inside the rule", _OUTSIDE)
-            case ast.Try():
-                raise self.refusal("`finally`", "Put its lines after the `try` statement.")
             case _:
-                keyword = _KEYWORDS.get(type(node), type(node).__name__.lower())
-                raise self.refusal(f"this `{keyword}` statement", _OUTSIDE)
+                raise self._refusal_of(node)
+
+    def _refusal_of(self, node: ast.stmt) -> NotCompilable:
+        if isinstance(node, ast.FunctionDef):
+            return self.refusal("a decorator inside the rule", _OUTSIDE)
+        if isinstance(node, ast.Try):
+            return self.refusal("`finally`", "Put its lines after the `try` statement.")
+        keyword = _KEYWORDS.get(type(node), type(node).__name__.lower())
+        return self.refusal(f"this `{keyword}` statement", _OUTSIDE)
+
+    def _assert(self, node: ast.Assert) -> None:
+        """Compile an `assert` as a guard. In the library, its text names the construct that is not taken."""
+        yes, no = test(self, node.test)
+        own = self.scope.in_library and node.msg
+        self.follow(no, lambda: self.bail_out(evaluate(self, node.msg) if own else "a failed assert"))
+        self.join(yes)
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
@@ -204,6 +213,7 @@ class Translator(Context):
             loops.pop()
 
     def _while(self, node: ast.While) -> None:
+        """Compile a `while` loop. The rule's own turns are counted, so that an endless one bails out."""
         finished: list[Path] = []
         breaks: list[Path] = []
 
@@ -230,6 +240,7 @@ class Translator(Context):
         self.join(self._after(finished, node.orelse) + breaks)
 
     def assign(self, target: ast.expr, value: Value) -> None:
+        """Compile the assignment of a value to a name, an item, a slice, an attribute or a tuple of them."""
         match target:
             case ast.Name():
                 self.set_variable(target.id, value)

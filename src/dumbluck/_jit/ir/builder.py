@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from ..._base.budget import spend, tick
-from ..._rules.source import Place, cite
+from ..._rules.source import SourceLine, cite
 from .. import Guess, NotCompilable
 from ..inference import Inference
 from ..values import FLAGS, LEAST, MOST, NUMBERS, Value, Word, flag, number, own_operators, types_of, word_of
@@ -75,7 +75,7 @@ class Label(NamedTuple):
         return key if self.name(key) == name and LEAST <= key <= MOST else None
 
 
-class Seats(NamedTuple):
+class TurnWord(NamedTuple):
     """The word that says whose turn it is, and all that it can be."""
 
     word: int
@@ -94,7 +94,7 @@ class Module:
         self.cells: dict[tuple[str | int, ...], int] = {}  # where each shared attribute is kept
         self.in_registers = False  # whether the cells are; that is quicker to run, and slower to compile
         self.shortcuts = 0  # entries taken in the table of shortcuts
-        self.seats: Seats | None = None
+        self.seats: TurnWord | None = None
         self.labels: dict[Label, int] = {}  # of counters and outcomes
         self.chances: dict[Fraction, int] = {}  # a number for each that is too fine for a word
         self.guesses: dict[int, Guess] = {}  # the bailouts that show one to be wrong
@@ -107,7 +107,7 @@ class Module:
         # By what each was compiled for: its name, and effects.
         self.routines: dict[Hashable, tuple[str, int]] = {}
         self.long_inlined: set[object] = set()  # functions that came to many lines
-        self.place: Place | None = None  # of the rule
+        self.place: SourceLine | None = None  # of the rule
         self.decides = False  # whether the rule has been seen to use `move.choose`
 
     def copy(self) -> "Module":
@@ -128,6 +128,7 @@ class Module:
         return self.tables[table]
 
     def text(self, *functions: str) -> str:
+        """Return the whole LLVM module: its tables, declarations, routines, these functions, and `run`."""
         tables = [
             f'@tables = private constant [{self.size} x i8] c"{_escaped(b"".join(self.tables))}", align 8'
         ]
@@ -170,7 +171,7 @@ class Builder:
     def __init__(self, module: Module) -> None:
         self.module, self.inference = module, module.inference
         self.prologue: dict[str, str] = {}  # registers that are set before all else
-        self.place: Place | None = None  # the user's line that is being compiled
+        self.place: SourceLine | None = None  # the user's line that is being compiled
         self.serials = count(1)
         self.blocks: list[Block] = []
         self.block = self.new_block()

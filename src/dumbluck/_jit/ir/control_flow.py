@@ -12,7 +12,7 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
-from .. import Guess, NotCompilable, Outgrown
+from .. import Guess, NotCompilable, WrongGuess
 from ..inference import Layout
 from ..values import (
     LOST,
@@ -235,7 +235,7 @@ class FlowBuilder(Builder):
         go_back = self.checkpoint()
         try:
             return action()
-        except (Exhausted, Outgrown):
+        except (Exhausted, WrongGuess):
             raise
         except NotCompilable as refusal:
             refusals.append(refusal)
@@ -298,11 +298,7 @@ class FlowBuilder(Builder):
                 if key in shapes or any(end.env[key] is not at_head[key] for end in ends)
             }
             if all(key in shapes and signature(wider[key]) == signature(shapes[key]) for key in wider):
-                arrivals = [
-                    self._go(head, way.block, way.env, shapes) for way in (Path(entry, before), *ends)
-                ]
-                columns = zip(registers, zip(*arrivals, strict=True), strict=True)
-                head.lines += [f"{register} = {_phi(column)}" for register, column in columns]
+                self._close_loop(head, registers, [Path(entry, before), *ends], shapes)
                 head.lines.append(f"br label %{first.label}")
                 hints |= {self.name_of(key): one for key, one in shapes.items() if _is_portable(one, key)}
                 hints.pop(None, None)
@@ -312,6 +308,12 @@ class FlowBuilder(Builder):
         raise self.refusal(
             "text that is built up in a loop, or tuples that nest ever deeper", "Gather the parts in a list."
         )
+
+    def _close_loop(self, head: Block, registers: list[str], ways: list[Path], shapes: Environment) -> None:
+        """Jump to a loop's head by each way in, and set its registers by phi nodes."""
+        arrivals = [self._go(head, way.block, way.env, shapes) for way in ways]
+        columns = zip(registers, zip(*arrivals, strict=True), strict=True)
+        head.lines += [f"{register} = {_phi(column)}" for register, column in columns]
 
     def _fresh(self, site: int, key: Hashable) -> Callable[[], Layout]:
         """Return what makes the layouts for the tuples that grow in one variable of a loop."""
@@ -324,7 +326,7 @@ class FlowBuilder(Builder):
             if (new := path.env[key]) is old:
                 continue
             unset = any(one is UNBOUND or one is LOST for one in options_of(old))
-            # It is likely set anew before it is read.
+            # A variable that was unset at the head is likely set anew before it is read.
             if unset and self.name_of(key) not in self.inference.carried:
                 path.env[key] = new = _forget(new, began, lists=True)
             if lists_in(new) != lists_in(old) and (

@@ -147,7 +147,7 @@ def within(code: FlowBuilder, values: Iterable[Value]) -> Iterator[Value]:
             yield value
 
 
-def rely_on(code: FlowBuilder, values: Iterable[Value], methods: Collection[str] = ()) -> None:
+def require_standard(code: FlowBuilder, values: Iterable[Value], methods: Collection[str] = ()) -> None:
     """Refuse unless these special methods, or all if none is named, are standard throughout the values."""
     for value in within(code, values):
         kind = value.layout.kind if isinstance(value, Ref) else type(value)
@@ -162,9 +162,9 @@ def rely_on(code: FlowBuilder, values: Iterable[Value], methods: Collection[str]
                     "Use the numbers or the text that it holds, as with key=.",
                 )
         if kind is MappingProxyType:  # which has no other way to show what it wraps
-            rely_on(code, gc.get_referents(value), methods)
+            require_standard(code, gc.get_referents(value), methods)
         elif isinstance(value, tuple | list) or (is_constant(value) and is_record(kind)):
-            rely_on(code, parts(value), methods)
+            require_standard(code, parts(value), methods)
 
 
 def is_findable(sought: Value) -> bool:
@@ -181,7 +181,7 @@ def find(code: FlowBuilder, keys: Sequence[Any], sought: Value) -> Word:
         places = {key: at for at, key in enumerate(keys)}
         found = tabulate(code, lambda key: places.get(key, ABSENT), sought)
         return found.word if isinstance(found, Number) else int(found)
-    rely_on(code, keys, {*EQUALITY, "__int__", "__iter__"})
+    require_standard(code, keys, {*EQUALITY, "__int__", "__iter__"})
     if isinstance(sought, Number):
         return _find_number(
             code, {int(key): at for at, key in enumerate(keys) if _is_whole(key)}, sought.word

@@ -10,7 +10,7 @@ from ..inference import Layout
 from ..values import ITEM, UNBOUND, Array, Number, Ref, Row, Value, Word, is_constant
 from . import arena
 from .builder import Builder
-from .shapes import BLANK, Shape, build, flatten, hold, item_width, merge, width
+from .shapes import BLANK, Shape, build, flatten, item_width, merge, widen_field, width
 
 SPARE = 12  # items, in a new list
 NO_ITEM = "an item of a list that is always empty"
@@ -42,7 +42,7 @@ def read_item(code: Builder, array: Array, place: Word) -> Value:
 
 
 def write_item(code: Builder, array: Array, place: Word, value: Value) -> None:
-    hold(array.layout, ITEM, [value])
+    widen_field(array.layout, ITEM, [value])
     words = flatten(code, array.layout.fields[ITEM], value)
     arena.write(code, view(code, array, place, 1).word, words)
 
@@ -50,7 +50,7 @@ def write_item(code: Builder, array: Array, place: Word, value: Value) -> None:
 def hold_items(layout: Layout, parts: Iterable[Row | Array]) -> None:
     """Widen a layout for some items before any code relies on it, which may spare a pass."""
     for part in parts:
-        merge(layout, part.layout) if isinstance(part, Array) else hold(layout, ITEM, part.items)
+        merge(layout, part.layout) if isinstance(part, Array) else widen_field(layout, ITEM, part.items)
 
 
 def copy_items(code: Builder, to: Array, start: Word, items: Row | Array) -> None:
@@ -70,7 +70,7 @@ def new_object(code: Builder, layout: Layout, fields: Mapping[str, Value]) -> Re
     """Return an object with these fields. Any others that its layout has are unset."""
     given = dict.fromkeys(layout.root.shapes, _unset(layout)) | dict(fields)
     for name, value in given.items():
-        hold(layout, name, [value])
+        widen_field(layout, name, [value])
     words: list[Word] = [0]
     for name, shape in list(layout.fields.items()):
         words += flatten(code, shape, given[name]) if name in given else []
@@ -90,7 +90,7 @@ def read_field(code: Builder, owner: Ref, name: str) -> Value:
 
 
 def write_field(code: Builder, owner: Ref, name: str, value: Value) -> None:
-    hold(owner.layout, name, [value])
+    widen_field(owner.layout, name, [value])
     arena.write(code, _field(code, owner, name), flatten(code, owner.layout.fields[name], value))
 
 

@@ -133,6 +133,7 @@ def _sort(value: Value) -> object:
 
 
 def _unite_alike(sort: object, values: Sequence[Value]) -> Shape:
+    """Return the one shape for values of one sort. Rows are united item by item, and layouts are merged."""
     if sort in (Number, Float):
         return Number(BLANK, frozenset().union(*map(types_of, values))) if sort is Number else Float(BLANK)
     if isinstance(sort, Handle):
@@ -148,16 +149,18 @@ def _unite_alike(sort: object, values: Sequence[Value]) -> Shape:
 
 
 def _array_for(layout: Layout, tuples: Sequence[Value]) -> Array:
-    hold(layout, ITEM, [item for one in tuples if not isinstance(one, Array) for item in as_row(one).items])
+    widen_field(
+        layout, ITEM, [item for one in tuples if not isinstance(one, Array) for item in as_row(one).items]
+    )
     return Array(BLANK, BLANK, layout)
 
 
 def merge(layout: Layout, other: Layout) -> None:
     for name, shape in list(layout.link(other).items()):
-        hold(layout, name, [shape])
+        widen_field(layout, name, [shape])
 
 
-def hold(layout: Layout, name: Hashable, values: Sequence[Value]) -> None:
+def widen_field(layout: Layout, name: Hashable, values: Sequence[Value]) -> None:
     """Widen a field of a layout until it holds these values."""
     values = [Number(BLANK, types_of(value)) if is_number(value) else value for value in values]
     if any(isinstance(one, Handle) and one.serial for value in values for one in walk(value)):
@@ -186,6 +189,7 @@ def widen(shape: Shape, values: Iterable[Value], fresh: Callable[[], Layout]) ->
 
 
 def _settled(new: Shape, old: Shape, fresh: Callable[[], Layout]) -> Shape:
+    """Return a shape with whatever has grown since the `old` one made general, so that it cannot grow again."""
     if isinstance(new, Either):
         return unite(_settled(option, old, fresh) for option in new.options)
     if isinstance(new, OneOf):
@@ -266,7 +270,7 @@ def _spill(code: Builder, shape: Array, value: Row) -> list[Word]:
     """Put a row's items in memory, and return their address and how many there are."""
     if not value.items:
         return [0, 0]
-    hold(shape.layout, ITEM, value.items)
+    widen_field(shape.layout, ITEM, value.items)
     words: list[Any] = [
         word for item in value.items for word in flatten(code, shape.layout.fields[ITEM], item)
     ]

@@ -50,7 +50,7 @@ class Range(Internal):
 
 
 @dataclass(frozen=True, eq=False)
-class Text(Internal):
+class KeyedLabel(Internal):
     """An f-string with one number in it, which names a counter or an outcome."""
 
     original = str
@@ -145,7 +145,7 @@ def transposed(rows: Any, strict: bool = False) -> Iterator[tuple[Any, ...]]:
 
 @replaces(list.__getitem__, tuple.__getitem__, dict.__getitem__)
 def item_of(container: Any, key: Any, /) -> Any:
-    """As in `max(seats, key=scores.__getitem__)`."""
+    """Return an item, for a bound `__getitem__` such as that in `max(seats, key=scores.__getitem__)`."""
     return container[key]
 
 
@@ -249,6 +249,7 @@ def _best_argument(beats: Any, arguments: Any, key: Any = None) -> Any:
 
 
 def _best(beats: Any, items: Any, key: Any, default: Any) -> Any:
+    """Return the first item that no other beats, as `min` and `max` do. A tie within a set bails out."""
     assert len(items) == 1 or default is MISSING, "a default with several arguments"
     best: Any = MISSING
     among, tied = items[0] if len(items) == 1 else items, False

@@ -62,6 +62,7 @@ class Repeats(Internal):
 
 @replaces(Die)
 def die_of(faces: Any) -> MadeDie:
+    """Return a die made within the move: from a dict of weights, a number of sides, or its faces."""
     if isinstance(faces, DICTS):
         keys, weights = unmistakable(tuple(faces)), tuple(faces.values())
         if not whole_numbers(weights, True):
@@ -95,6 +96,8 @@ def in_deck_order(cards: Any) -> list[Card]:
 @stands_in(Deck, "count")
 @dataclass(frozen=True, eq=False)
 class Cards(Internal):
+    """A deck as its cards, in order."""
+
     _cards: tuple[Card, ...]
 
     def _listed(self) -> Any:

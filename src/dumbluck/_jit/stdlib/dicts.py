@@ -16,7 +16,6 @@ from typing import Any, ClassVar
 from ..values import MISSING, Internal
 from .builtins import Range
 from .primitives import (
-    apart,
     at,
     atom_hash,
     blank,
@@ -26,6 +25,7 @@ from .primitives import (
     in_registers,
     matches,
     members_of,
+    noinline,
     plain,
     put,
     replaces,
@@ -77,7 +77,7 @@ def place_among(keys: tuple[Any, ...], key: Any) -> Any:
     return next((place for place, other in enumerate(plain(keys, "__eq__")) if matches(other, key)), -1)
 
 
-@apart
+@noinline
 def _search(keys: Any, key: Any) -> Any:
     store = keys._store
     if len(store) <= FEW_KEYS:
@@ -124,6 +124,8 @@ def forget_places(keys: Any) -> None:
 @stands_in(dict, "copy")
 @dataclass(frozen=True, eq=False)
 class Dict(Internal):
+    """A dict, as a list of its keys and a list of their values."""
+
     _keys: list[Any]
     _values: list[Any]
 
@@ -217,18 +219,20 @@ class Dict(Internal):
     def copy(self) -> Any:
         return Dict(list(self), list(self.values()))
 
-    def keys(self) -> "Keys":
-        return Keys(self)
+    def keys(self) -> "DictKeys":
+        return DictKeys(self)
 
-    def values(self) -> "Values":
-        return Values(self)
+    def values(self) -> "DictValues":
+        return DictValues(self)
 
-    def items(self) -> "Items":
-        return Items(self)
+    def items(self) -> "DictItems":
+        return DictItems(self)
 
 
 @dataclass(frozen=True, eq=False)
-class View(Internal):
+class DictView(Internal):
+    """What `keys`, `values` and `items` give, which follows its dict as that changes."""
+
     _table: Dict
 
     def __len__(self) -> int:
@@ -236,7 +240,9 @@ class View(Internal):
 
 
 @dataclass(frozen=True, eq=False)
-class Keys(View):
+class DictKeys(DictView):
+    """The view of a dict's keys."""
+
     original: ClassVar[Any] = type({}.keys())
 
     def _listed(self) -> list[Any]:
@@ -250,7 +256,9 @@ class Keys(View):
 
 
 @dataclass(frozen=True, eq=False)
-class Values(View):
+class DictValues(DictView):
+    """The view of a dict's values."""
+
     original: ClassVar[Any] = type({}.values())
 
     def _listed(self) -> list[Any]:
@@ -264,7 +272,9 @@ class Values(View):
 
 
 @dataclass(frozen=True, eq=False)
-class Items(View):
+class DictItems(DictView):
+    """The view of a dict's items."""
+
     original: ClassVar[Any] = type({}.items())
 
     def __iter__(self) -> Iterator[Any]:
@@ -298,6 +308,8 @@ def get(table: Any, key: Any, default: Any = None, /) -> Any:
 @stands_in(OrderedDict)
 @dataclass(frozen=True, eq=False)
 class Ordered(Dict):
+    """An OrderedDict."""
+
     def copy(self) -> Any:
         return OrderedDict(self)
 
@@ -310,6 +322,8 @@ def ordered_of(other: Any = (), /, **named: Any) -> Any:
 @stands_in(defaultdict, "copy")
 @dataclass(frozen=True, eq=False)
 class DefaultDict(Dict):
+    """A defaultdict."""
+
     default_factory: Any
 
     def __missing__(self, key: Any) -> Any:
@@ -329,7 +343,9 @@ def defaultdict_of(factory: Any = None, other: Any = (), /, **named: Any) -> Any
 
 @stands_in(Counter, "copy most_common elements total")
 @dataclass(frozen=True, eq=False)
-class Tally(Dict):
+class CounterDict(Dict):
+    """A Counter."""
+
     def __missing__(self, key: Any) -> int:
         return 0
 
@@ -351,7 +367,7 @@ class Tally(Dict):
             self._raise_by(key, 0 - amount)
 
     def copy(self) -> Any:
-        return Tally(list(self), list(self.values()))
+        return CounterDict(list(self), list(self.values()))
 
     def total(self) -> Any:
         return sum(self.values())
@@ -366,7 +382,7 @@ class Tally(Dict):
     def _combined(self, other: Any, combine: Any) -> Any:
         if not isinstance(other, Counter):
             return NotImplemented
-        result = Tally([], [])
+        result = CounterDict([], [])
         for key in [*self, *(key for key in other if key not in self)]:
             if (amount := combine(self[key], other[key])) > 0:
                 result._add(key, amount)
@@ -378,19 +394,19 @@ class Tally(Dict):
         return _filled(self, other, {})
 
     def __add__(self, other: Any) -> Any:
-        return Tally._combined(self, other, lambda mine, theirs: mine + theirs)
+        return CounterDict._combined(self, other, lambda mine, theirs: mine + theirs)
 
     def __sub__(self, other: Any) -> Any:
-        return Tally._combined(self, other, lambda mine, theirs: mine - theirs)
+        return CounterDict._combined(self, other, lambda mine, theirs: mine - theirs)
 
     def __or__(self, other: Any) -> Any:
-        return Tally._combined(self, other, max)
+        return CounterDict._combined(self, other, max)
 
     def __and__(self, other: Any) -> Any:
-        return Tally._combined(self, other, min)
+        return CounterDict._combined(self, other, min)
 
     def __pos__(self) -> Any:
-        return self + Tally([], [])
+        return self + CounterDict([], [])
 
     def __iadd__(self, other: Any) -> Any:
         return self._become(self + other)
@@ -424,7 +440,7 @@ def _amounts(other: Any, named: Any) -> Iterator[tuple[Any, Any]]:
 
 
 @replaces(Counter)
-def counter_of(other: Any = None, /, **named: Any) -> Tally:
-    made = Tally([], [])
+def counter_of(other: Any = None, /, **named: Any) -> CounterDict:
+    made = CounterDict([], [])
     made.update(other, **named)
     return made

@@ -18,13 +18,13 @@ from typing import Any
 from ..values import MOST_VARYING, Internal
 from .builtins import Range, same_items
 from .primitives import (
-    apart,
     at,
     blank,
     has_room,
     in_any_order,
     in_registers,
     matches,
+    noinline,
     plain,
     put,
     put_all,
@@ -53,7 +53,7 @@ def _lengthened(items: Any, more: int) -> Any:
     return store
 
 
-@apart
+@noinline
 def _make_room(items: Any, room: int) -> None:
     put_all(larger := blank(room), 0, items._store)
     items._store, items._room = view(larger, 0, len(items)), room
@@ -101,6 +101,7 @@ def splice(items: Any, start: int | None, stop: int | None, new: Any) -> None:
 
 @replaces(list.pop)
 def pop(items: Any, place: int = -1, /) -> Any:
+    """Remove an item and return it. In memory, to take the first only moves the array's start."""
     item, last = items[place], len(items) - 1
     place = place + last + 1 if place < 0 else operator.index(place)
     if has_room(items):
@@ -204,7 +205,7 @@ def sort_by(keys: Any, row: Any, precedes: Any) -> None:
                     row[place - 1], row[place] = row[place], row[place - 1]
 
 
-@apart
+@noinline
 def _sort_in_memory(keys: Any, row: Any, precedes: Any) -> None:
     store = keys._store
     for last in Range(1, len(store), 1):
@@ -276,9 +277,8 @@ def heappop(heap: Any, /) -> Any:
     if not heap:
         return last
     least, hole = heap[0], 0
-    while (child := 2 * hole + 1) < len(
-        heap
-    ):  # Python sinks the hole to a leaf, and lets the item rise from there
+    # Python sinks the hole to a leaf, and lets the item rise from there.
+    while (child := 2 * hole + 1) < len(heap):
         child += child + 1 < len(heap) and not heap[child] < heap[child + 1]
         heap[hole], hole = heap[child], child
     _rise(heap, hole, last)
@@ -294,6 +294,8 @@ def _rise(heap: Any, hole: int, item: Any) -> None:
 @stands_in(deque, "copy count index")
 @dataclass(frozen=True, eq=False)
 class Deque(Internal):
+    """A deque, as a list and its limit."""
+
     _items: list[Any]
     maxlen: int | None
 

@@ -45,6 +45,7 @@ def whole_power(base: int, exponent: int) -> int:
 
 @replaces(round)
 def round_(number: Any, ndigits: Any = None) -> Any:
+    """Return a number rounded half to even, just as Python does. A seeming tie is settled by its exact product."""
     if not isinstance(number, float):
         scale = 1 if ndigits is None or ndigits >= 0 else 10**-ndigits
         whole, rest = divmod(operator.index(plain(number)), scale)

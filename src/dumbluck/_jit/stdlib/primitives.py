@@ -8,7 +8,7 @@ C = TypeVar("C", bound=type)
 
 REPLACEMENTS: dict[Any, Callable[..., Any]] = {}
 STAND_INS: dict[type, type] = {}
-APART: set[Callable[..., Any]] = set()
+NOINLINE: set[Callable[..., Any]] = set()
 
 
 def replaces(*originals: Any) -> Callable[[F], F]:
@@ -32,9 +32,9 @@ def stands_in(original: type, readers: str = "") -> Callable[[C], C]:
     return register
 
 
-def apart(function: F) -> F:
+def noinline(function: F) -> F:
     """Mark a function that is compiled once and called, rather than inlined. It must change no length of a list."""
-    APART.add(function)
+    NOINLINE.add(function)
     return function
 
 

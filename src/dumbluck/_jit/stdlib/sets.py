@@ -15,12 +15,12 @@ from typing import Any
 from .. import Guess
 from ..values import Internal
 from .builtins import Range
-from .dicts import Keys, forget_places, place_in, take_out
+from .dicts import DictKeys, forget_places, place_in, take_out
 from .primitives import in_any_order, mask_of, may_be_masked, members_of, ones, plain, replaces, stands_in
 
 SMALL = 63  # a mask's members are below this, so that it is never negative
 SPELLING_ORDER = tuple(sorted(range(SMALL), key=str))
-SETS = (set, frozenset, Keys.original)
+SETS = (set, frozenset, DictKeys.original)
 READERS = "copy union intersection difference symmetric_difference issubset issuperset isdisjoint"
 
 
@@ -125,6 +125,8 @@ def _has_any(own: Any, other: Any, wanted: bool) -> bool:
 @stands_in(frozenset, READERS)
 @dataclass(frozen=True, eq=False)
 class FrozenSet(AnySet):
+    """A frozenset, as a list of its members."""
+
     _members: list[Any]
 
     def __len__(self) -> int:
@@ -137,6 +139,8 @@ class FrozenSet(AnySet):
 @stands_in(set, READERS)
 @dataclass(frozen=True, eq=False)
 class Set(FrozenSet):
+    """A set, as a list of its members."""
+
     def add(self, member: Any, /) -> None:
         if member not in self:
             self._members.append(member)
@@ -190,6 +194,8 @@ class Set(FrozenSet):
 
 @dataclass(frozen=True, eq=False)
 class FrozenBits(AnySet):
+    """A frozenset of small whole numbers, as a bit mask."""
+
     original = frozenset
     _mask: int
 

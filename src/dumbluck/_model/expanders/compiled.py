@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._analysis.program import Program as Steps
+from ..._analysis.steps import Steps
 from ..._graph.chain import StateList, effects_table, hashed, spans
 from ..._jit.frontend.slots import Slot, decode, encode, words_for
 from ..._jit.program import Program

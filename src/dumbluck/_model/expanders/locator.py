@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ..._analysis.situations import Retracer
 from ..._analysis.stepper import Stepper
-from ..._jit.places import Places
 from ..._jit.program import Program
+from ..._jit.step_functions import StepFunctions
 from ..._rules.game import Game
 from ..._rules.move import Ending, Record, Scripted, State
 from ..._rules.referee import Branch, Situation, play_move
@@ -31,7 +31,7 @@ class Arrived(BaseException):
 class Follower(Scripted):
     """Plays steps along a history. `frames` has the last pause in the rule, and in each region that is open."""
 
-    def __init__(self, places: Places, history: Sequence[Any]) -> None:
+    def __init__(self, places: StepFunctions, history: Sequence[Any]) -> None:
         super().__init__(history=history)
         self._compiled, self._left, self.frames = places, len(history), list[list[int]]()
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from itertools import compress, starmap
 from typing import Any, Generic, NoReturn, TypeVar, cast
 
-from ..._analysis.collapse import Rolls, Row
-from ..._analysis.refusal import ReadsMore, Told, Unmergeable
+from ..._analysis.collapse import EdgeRow, Rolls
+from ..._analysis.refusal import PolicyReads, ReadsMore, Unmergeable
 from ..._analysis.regions import Regions, Work
 from ..._analysis.situations import UNLIKE, Retracer, Visit, arrival, entering, explain
-from ..._analysis.stepper import Call, Failure, Inseparable, Stepper, Unkept
+from ..._analysis.stepper import Failure, Inseparable, NotInKey, RegionCall, Stepper
 from ..._base.errors import GameError
 from ..._graph import reachability
 from ..._rules.game import Game
@@ -68,7 +68,7 @@ class MergingExpander(ReplayExpander):
 
     steps = 2500  # beside what the Stepper spends
 
-    def __init__(self, game: Game, told: Told | None = None, most: int = MAX_STATES) -> None:
+    def __init__(self, game: Game, told: PolicyReads | None = None, most: int = MAX_STATES) -> None:
         """`most` is the limit on situations."""
         super().__init__(game)
         self._stepper = Stepper(game, {} if told is None else told)
@@ -110,11 +110,11 @@ class MergingExpander(ReplayExpander):
             history = visit.history() if stepper.keeps_rolls else None
             row, callers = (yield from self._regions.row(visit.node, visit.state, history)), visit.callers
             if not row:
-                entry, callers = entering(cast(Call, visit.node), callers)
-                row = Row([(entry, 0, 1, ())], 1)
+                entry, callers = entering(cast(RegionCall, visit.node), callers)
+                row = EdgeRow([(entry, 0, 1, ())], 1)
         except Failure as failure:
             explain(stepper, visit, failure)
-        except (Inseparable, Unkept) as halt:
+        except (Inseparable, NotInKey) as halt:
             self._begin_again(visit, halt)
         visit.decision = row.decision
         if played == self._regions.branches:
@@ -138,10 +138,10 @@ class MergingExpander(ReplayExpander):
         self._counts[packed] = self._effects.setdefault(tuple(counts.items()), len(self._effects)), counts
         return self._counts[packed]
 
-    def _begin_again(self, visit: Visit, halt: Inseparable | Unkept) -> NoReturn:
+    def _begin_again(self, visit: Visit, halt: Inseparable | NotInKey) -> NoReturn:
         """Note what the situations on the way here should have kept, and raise ReadsMore."""
         told = self._stepper.told
-        if isinstance(halt, Unkept):
+        if isinstance(halt, NotInKey):
             for label in (earlier.own.label for earlier in visit.way() if earlier.own.root):
                 told[label] = told.get(label, frozenset()) | halt.args[0]
         elif visit.callers:

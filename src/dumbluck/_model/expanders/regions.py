@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._analysis.collapse import Packing, Row, Summary, TooVaried, as_row, collapse
+from ..._analysis.collapse import EdgeRow, Packing, Summary, TooVaried, as_row, collapse
 from ..._analysis.syntax import has
 from ..._base.budget import spend
 from ..._base.errors import TooBig
@@ -157,7 +157,7 @@ class CompiledRegions:
         self.keys += [SituationIndex(frontier)] if frontier.move.is_keyed else []
 
     def _check_worth(self, frontier: Frontier, entry: int) -> None:
-        """Raise Outgrown if a region has been small for each of many calls, which all take Python a while.
+        """Raise WrongGuess if a region has been small for each of many calls, which all take Python a while.
 
         Inlined, its paths are no longer merged. So it must have no loop, and must not call itself.
         """
@@ -190,7 +190,7 @@ class CompiledRegions:
             spend((frontier.branches - before) * self._steps)
         return frontier
 
-    def _small_die_of(self, region: RegionGraph, exits: int) -> Row | None:
+    def _small_die_of(self, region: RegionGraph, exits: int) -> EdgeRow | None:
         """Return what `_die_of` does, far sooner, if the region counts nothing and its chances fit in words."""
         self._collapsed += len(region.source)
         if self._collapsed < KERNEL_ENTRIES or not compiles():
@@ -203,21 +203,23 @@ class CompiledRegions:
             return None
         ends = list(zip(weights[size:].tolist(), totals[size:].tolist(), strict=True))
         common = math.lcm(*(total for _, total in ends))
-        return Row([(at, 0, weight * (common // total)) for at, (weight, total) in enumerate(ends)], common)
+        return EdgeRow(
+            [(at, 0, weight * (common // total)) for at, (weight, total) in enumerate(ends)], common
+        )
 
-    def _die_of(self, region: RegionGraph) -> Row | None:
-        """Return a region that has no choices as one Row over its exits, or None if it loops or is too varied."""
+    def _die_of(self, region: RegionGraph) -> EdgeRow | None:
+        """Return a region that has no choices as one EdgeRow over its exits, or None if it loops or is too varied."""
         fractions, effects, size = self._ledger.fractions(), self._ledger.effects(), len(region.owner)
         first = row_starts(region.source, size)
         target, odds, effect = (part.tolist() for part in region[1:4])
         packed = {own: self._packing.pack(effects[own]) for own in set(effect)}
-        rows: dict[int, Row] = {}
+        rows: dict[int, EdgeRow] = {}
         for node, (start, end) in enumerate(pairwise(first.tolist())):
             chances = [fractions[own] for own in odds[start:end]]
             total = math.lcm(*{chance.denominator for chance in chances})
             weights = (chance.numerator * (total // chance.denominator) for chance in chances)
             ways = zip(target[start:end], map(packed.get, effect[start:end]), weights, repeat(()))
-            rows[node] = Row(list(ways), total)
+            rows[node] = EdgeRow(list(ways), total)
         onward = {node: [edge[0] for edge in row.edges if edge[0] < size] for node, row in rows.items()}
         try:
             collapse(
@@ -226,9 +228,9 @@ class CompiledRegions:
         except (CycleError, TooVaried):
             return None
         edges, total, _ = as_row(summaries[0])
-        return Row([(node - size, counts, weight) for node, counts, weight, _ in edges], total)
+        return EdgeRow([(node - size, counts, weight) for node, counts, weight, _ in edges], total)
 
-    def _as_words(self, die: Row, records: list[int]) -> tuple[list[int], list[int]]:
+    def _as_words(self, die: EdgeRow, records: list[int]) -> tuple[list[int], list[int]]:
         """Return a die as the exits and the counts of an answer."""
         exits, counts, given = list[int](), list[int](), self._ledger.given
         for exit_, packed, weight in die.edges:

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from ..._analysis.program import Program as Steps
+from ..._analysis.steps import Steps
 from ..._base.errors import Unstorable
 from ..._graph import reachability
 from ..._jit import NotCompilable

@@ -369,6 +369,7 @@ class ThrowParser:
         return f"{dice}{{{','.join(f'{lead}1..{lead}6' for lead in leads)}}}"
 
     def _listed(self) -> list[FaceRun]:
+        """Return the runs of faces in a list such as `{1, 3..6}`, whose opening brace has been taken."""
         tokens, runs = self.tokens, list[FaceRun]()
         while not runs or tokens.take(","):
             tokens.take("+")

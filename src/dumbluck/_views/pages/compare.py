@@ -308,7 +308,7 @@ def _verdicts(comparison: Comparison, outcomes: Chances) -> Iterator[Text]:
         found = [
             f"mean {row.counter} {_change(one.change, row)}"
             if name == MEAN
-            else f"{name} {'+' * (one.change > 0)}{_share(one.change, one.error)}"
+            else f"{name} {'+' * (one.change > 0)}{words.estimated_percent(one.change, one.error, 4)}"
             for name, one in workings(row).differences.items()
             if one.real and name in shown
         ]

@@ -97,7 +97,7 @@ def _weights(source: Die | Deck) -> dict[Any, int]:
 
 
 def is_small(source: object, n: object) -> bool:
-    """Whether these are a die and a number that surely make few pools, or a deck and a number that make few hands."""
+    """Return whether a die and a number surely make few pools, or a deck and a number few hands."""
     if not isinstance(source, Die | Deck) or type(n) is not int:
         return False
     if n <= 0 or (isinstance(source, Deck) and math.comb(len(source), n) <= FEW_POOLS):
@@ -105,14 +105,14 @@ def is_small(source: object, n: object) -> bool:
     return math.comb(n + len(_weights(source)) - 1, n) <= FEW_POOLS
 
 
-class Summary:
+class Canonicalizer:
     """Called with a list and the values of `variables(views)`, it returns a list that the views cannot tell from it.
 
     Subclasses are the other things that a rewritten rule asks of its views. None waits, or changes an argument.
     """
 
     def __init__(self, views: Views, settled: bool) -> None:
-        """If the rule is `settled`, it assigns to no attribute, so views may read any dataclass."""
+        """Keep the views. A `settled` rule assigns to no attribute, so its views may read any dataclass."""
         self._views, self._names, self._settled = views, variables(views), settled
         self._classes: dict[Hashable, Classes] = {}
 
@@ -140,10 +140,10 @@ class Summary:
         return self._classes[key]
 
 
-class Lumping(Summary):
+class Lumping(Canonicalizer):
     """Called with a die or a deck and a number, it returns the die of `Classes.lumped`, or None."""
 
-    def __init__(self, summary: Summary, allowed: Callable[[], bool]) -> None:
+    def __init__(self, summary: Canonicalizer, allowed: Callable[[], bool]) -> None:
         self._summary, self._allowed = summary, allowed
 
     def __call__(self, source: Any, *values: Any) -> Any:
@@ -154,7 +154,7 @@ class Lumping(Summary):
         return None
 
 
-class Partition(Summary):
+class Partition(Canonicalizer):
     """Called with the list that a loop is over, it puts last the items that its stage keeps, in their own order.
 
     Those are the items for which the loop may wait. The rest are then added up at once, so fewer situations differ.

@@ -1,4 +1,4 @@
-"""A rule's steps in the form that Python runs. Each returns a *frame*: a Place, and the values that are live there.
+"""A rule's steps in the form that Python runs. Each returns a *frame*: a Continuation, and its live values.
 
     return place, a, b                      goes on by `place.step(a, b)`, which begins with a wait
     return place, (helper, x, y), a, b      goes on by `place.step(helper(x, y), a, b)`
@@ -13,14 +13,14 @@ from types import FunctionType
 from typing import Any
 
 from .._rules import source
-from .keys import Token, memoized
+from .keys import SelfKeyed, memoized
 from .routines import Lowering, Routine
 from .syntax import COMPREHENSIONS, Block, Site, at, call, has, load, parameters, signature, tuple_of, walk
 
 Frame = tuple[Any, ...]
 
 
-class Place(Token):
+class Continuation(SelfKeyed):
     """A point in a rule from which it can go on. Its step is compiled when it is first needed."""
 
     is_call = is_last = False  # a call that is last needs no frame to return to
@@ -32,7 +32,7 @@ class Place(Token):
         self,
         make: Callable[[], Callable[..., Any]],
         names: Sequence[str] = (),
-        line: source.Place | None = None,
+        line: source.SourceLine | None = None,
     ) -> None:
         self._make, self.names, self.line = make, names, line
         self.label: Hashable = line  # which stays the same when the rule is lowered again
@@ -42,28 +42,30 @@ class Place(Token):
         return self._make()
 
 
-class Places:
-    """The Places of one game. `can_pause` is given live values, and says whether they leave no closure behind."""
+class Continuations:
+    """Those of one game. `can_pause` is given live values, and says whether they leave no closure behind."""
 
     def __init__(self, lowering: Lowering, can_pause: Callable[..., bool]) -> None:
         self.lowering, self._can_pause = lowering, can_pause
-        self._places: dict[Hashable, Place] = {}
+        self._places: dict[Hashable, Continuation] = {}
         self._memoized: dict[FunctionType, Callable[..., Any]] = {}
 
-    def entry(self, routine: Routine, keywords: tuple[str, ...] = ()) -> Place:
-        """Return the Place whose step is given a routine's arguments, the last of which go by these keywords."""
+    def entry(self, routine: Routine, keywords: tuple[str, ...] = ()) -> Continuation:
+        """Return the Continuation whose step is given a routine's arguments, the last of which go by these keywords."""
         if (routine, keywords) not in self._places:
             self._memoize_helpers(routine)
             step = by_keyword(routine.entry(partial(self._pause, routine)).function, keywords)
-            place = Place(lambda: step, parameters(routine.arguments), routine.line(routine.body[0]))
+            place = Continuation(lambda: step, parameters(routine.arguments), routine.line(routine.body[0]))
             self._places[routine, keywords], place.sums = place, routine.sum_names
             place.is_long = routine.is_long
         return self._places[routine, keywords]
 
-    def method(self, keywords: tuple[str, ...]) -> Place:
-        """Return the Place whose step is given one of the move's own methods, and calls it with the rest."""
+    def method(self, keywords: tuple[str, ...]) -> Continuation:
+        """Return the Continuation whose step is given one of the move's own methods, and calls it with the rest."""
         if keywords not in self._places:
-            self._places[keywords] = Place(lambda: lambda method, *args: by_keyword(method, keywords)(*args))
+            self._places[keywords] = Continuation(
+                lambda: lambda method, *args: by_keyword(method, keywords)(*args)
+            )
         return self._places[keywords]
 
     def _pause(self, routine: Routine, site: Site) -> Block:
@@ -78,11 +80,11 @@ class Places:
         test = call(scope.refer(self._can_pause, "can_pause·"), *map(load, routine.live_before(site)))
         return [ast.If(test, pause, []), ast.Assign(site.targets, written)]
 
-    def _place(self, routine: Routine, site: Site) -> Place:
+    def _place(self, routine: Routine, site: Site) -> Continuation:
         if site not in self._places:
             calls = routine.is_call(site)
             names = routine.held(site) if calls else routine.live_before(site)
-            place = Place(partial(self._step, routine, site, calls, names), names, routine.line(site))
+            place = Continuation(partial(self._step, routine, site, calls, names), names, routine.line(site))
             self._places[site], place.label = place, (place.line, site.col_offset, site.end_col_offset)
             place.sums = routine.sum_names
             if calls:

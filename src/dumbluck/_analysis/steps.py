@@ -11,14 +11,14 @@ from functools import partial
 from types import FunctionType
 
 from .._rules.game import Game
-from .._rules.source import Place
+from .._rules.source import SourceLine
 from .refusal import Unmergeable
-from .routines import Lowering, Routine, Step
+from .routines import Lowering, Routine, StepCode
 from .scope import Sources
 from .syntax import Block, Site, at, call, has, load, parameters, signature
 
 
-class Program:
+class Steps:
     """Raises Unmergeable if the rule cannot be lowered. Place 0 is `f(move, state)`."""
 
     def __init__(self, game: Game) -> None:
@@ -26,7 +26,7 @@ class Program:
         self.functions: dict[int, FunctionType] = {}  # by place, as are the next three
         self.region_of: list[int] = []  # the entry of the region or helper that it is in
         self.names: list[list[str]] = []  # of the live values
-        self.lines: list[Place] = []
+        self.lines: list[SourceLine] = []
         self.helpers: dict[int, FunctionType] = {}  # by entry: the whole region, with no pause
         self.sums: dict[int, int] = {}  # by entry: how many of the last arguments are only added to
         self.trees: dict[FunctionType, ast.FunctionDef] = {}
@@ -38,6 +38,7 @@ class Program:
         self._entry(rule, names[1])
 
     def _entry(self, routine: Routine, move: str) -> int:
+        """Return the number of a routine's first step. It is compiled, with all that it leads to, when first met."""
         if (routine, move) not in self._places:
             if routine.guarded:
                 raise Unmergeable("the rule keeps a closure while it waits.")
@@ -52,13 +53,13 @@ class Program:
             )
         return self._places[routine, move]
 
-    def _place(self, key: tuple[Routine | Site, str], entry: int, names: list[str], line: Place) -> int:
+    def _place(self, key: tuple[Routine | Site, str], entry: int, names: list[str], line: SourceLine) -> int:
         self.region_of.append(entry)
         self.names.append(names)
         self.lines.append(line)
         return self._places.setdefault(key, len(self.names) - 1)
 
-    def _kept(self, step: Step) -> FunctionType:
+    def _kept(self, step: StepCode) -> FunctionType:
         self.trees[step.function] = copy.deepcopy(step.tree)
         return step.function
 

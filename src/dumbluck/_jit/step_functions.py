@@ -1,4 +1,4 @@
-"""Compiling a rule's steps (`_analysis/program.py`): a function for each place, and a Slot for its live values.
+"""Compiling a rule's steps (`_analysis/steps.py`): a function for each place, and a Slot for its live values.
 
 The slots start empty, and widen to hold what the steps write. A place that nothing writes to is never compiled.
 """
@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, cast
 
 from .._analysis import intrinsics
-from .._analysis.program import Program as Steps
+from .._analysis.steps import Steps
 from . import Wrong
 from .drivers.stepping import HEADER, PLACE
 from .frontend import routines
@@ -32,7 +32,7 @@ from .values import List, Number, Ref, Row, Value, Word, is_object, row, word_of
 Playing = Callable[[Context, Value], None]  # compiles a part of a move, given the Move
 
 
-class Places:
+class StepFunctions:
     """What is learnt of the places from one pass to the next."""
 
     def __init__(self, steps: Steps, wrong: Wrong) -> None:
