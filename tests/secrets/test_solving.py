@@ -14,6 +14,7 @@ from support import ENVIRONMENT, cli_json
 
 import dumbluck as dl
 from dumbluck._model.secret_tree import check_tree
+from dumbluck._solve.secrets import linear_program
 from dumbluck.games.kuhn_poker import honest
 from dumbluck.games.monty_hall import stay
 
@@ -321,6 +322,36 @@ def test_a_symmetric_blotto_is_worth_just_nothing():
         return move.end()
 
     assert figure(dl.Game(rule, start=0, maximize="net"), "net") == 0
+
+
+def test_a_big_subgame_with_nothing_at_stake(monkeypatch):
+    def rule(state, move):
+        if state == 0:
+            return move.end("seat_1") if move.roll(dl.Die(2)) == 1 else 1
+        one, two = (move.choose(range(3), seat=seat, sees=()) for seat in (1, 2))
+        move.count("same", int(one == two))
+        return move.end("seat_2")
+
+    monkeypatch.setattr(linear_program, "QUICK", 0)  # so that it counts as big
+    assert dl.solve(dl.Game(rule, start=0)).outcomes == {"seat_1": 0.5, "seat_2": 0.5}
+
+
+def test_no_fraction_is_given_for_a_mix_that_is_not_quite_an_equilibrium(monkeypatch):
+    def slightly_off(tableau):
+        x, y = saddle_point(tableau)
+        x[1] += Fraction(1, 10**15) if tableau.dtype == object else 1e-15
+        return x, y
+
+    def rule(state, move):
+        one, two = (move.choose((0, 1), seat=seat, sees=()) for seat in (1, 2))
+        move.count("points", (1_000_003, 700_001)[one] * (one == two))
+        return move.end()
+
+    game, saddle_point = dl.Game(rule, start=0, maximize="points"), linear_program.saddle_point
+    assert dl.solve(game)["points"].mean(fraction=True) == Fraction(1_000_003 * 700_001, 1_700_004)
+    monkeypatch.setattr(linear_program, "saddle_point", slightly_off)
+    with pytest.raises(dl.GameError, match="could not be found in true fractions"):
+        dl.solve(game)["points"].mean(fraction=True)
 
 
 def test_among_three_the_free_seat_replies_without_peeking():

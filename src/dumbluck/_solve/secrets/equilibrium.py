@@ -23,8 +23,9 @@ from ..optimal.certificate import CANCELLING
 from ..optimal.rewards import MORE, Stakes
 from .behaviour import Behaviour, Memory, Weights
 from .best_response import guarantee
-from .linear_program import equilibrium
+from .linear_program import solve_subgame
 from .sequence_form import (
+    DICE,
     EMPTY,
     InformationSet,
     Nodes,
@@ -89,7 +90,7 @@ class Decomposition:
         self.model, self.stakes, self.counter, self.meter = model, stakes, counter, WorkMeter(most)
         self.root_of = subgame_roots(model)
         is_root = self.root_of == np.arange(model.nodes)
-        sides = np.where(model.decides, stakes.sides(model) != MORE, -1)
+        sides = np.where(model.decides, stakes.sides(model) != MORE, DICE)
         steps = Transitions(model, stakes.adds, is_root, exact, self.meter)
         self.nodes = Nodes(steps, sides.tolist(), model.observed.tolist())
         if fewest_pairs(model, self.root_of) > most:
@@ -191,7 +192,7 @@ class Decomposition:
                 profiles |= loop.profiles
                 continue
             ((root, game),) = group.items()
-            profiles[root] = equilibrium(game, payoffs := game.payoffs(ahead))
+            profiles[root] = solve_subgame(game, payoffs := game.payoffs(ahead))
             ahead[root] = mean(payoffs, game.plans(profiles[root]))
         for root, profile in profiles.items():
             profiles[root] = [*map(_in_fractions, self.subgames[root].sides, profile)]
@@ -228,7 +229,7 @@ def _eager(game: Subgame, side: int, ahead: list[Number], stuck: set[int], nudge
     for target, table in game.exits.items():
         for (one, two), chance in () if target in stuck else table.items():
             add(payoffs, {(0, two) if side else (one, 0): chance}, -nudge if side else nudge)
-    return _in_fractions(game.sides[side], equilibrium(game, payoffs)[side])
+    return _in_fractions(game.sides[side], solve_subgame(game, payoffs)[side])
 
 
 def _is_exact(game: Subgame, profile: Profile, ahead: list[Number]) -> bool:
@@ -245,7 +246,7 @@ def _make_exact(decomposition: Decomposition, group: Group, profiles: Profiles, 
     """
     for root, game in () if decomposition.loops(group) else group.items():
         if not _is_exact(game, profiles[root], ahead):
-            profiles[root] = equilibrium(game, game.payoffs(ahead), exact=True)
+            profiles[root] = solve_subgame(game, game.payoffs(ahead), exact=True)
     decomposition.evaluate(group, profiles, ahead, exact=True)
     if decomposition.loops(group) and not all(
         _is_exact(game, profiles[root], ahead) for root, game in group.items()

@@ -1,5 +1,13 @@
 """An equilibrium of one subgame, by the linear program of its sequence form.
 
+Side 0 has a realization plan x, and side 1 has y. With A the payoff matrix, side 0 gets x'Ay. The constraints E x = e
+and F y = f say that the empty sequence has 1, and that the options of each information set add up to its parent.
+Taking the dual of side 1's best response leaves one program:
+
+    maximize v[0], where E x = e, x >= 0 and F'v <= A'x.
+
+v has an entry for the start and for each of side 1's information sets. The multipliers of the inequalities are y.
+
 A small program goes to our own simplex method, which is done before SciPy could be imported. A big one goes to HiGHS.
 """
 
@@ -23,14 +31,21 @@ NOISE = 1e-14  # a smaller share of a plan is rounding
 CLOSE = 1e-12  # of the sum of the payoffs' sizes
 
 
-def equilibrium(game: Subgame, payoffs: Table, exact: bool = False) -> Profile:
-    """Return each side's weights. In floats they are the best that were found, and are still to be proven."""
-    if not all(len(side) + 1 < side.size for side in game.sides):  # one side has nothing to choose
+def solve_subgame(game: Subgame, payoffs: Table, exact: bool = False) -> Profile:
+    """Return each side's weights in an equilibrium.
+
+    In floats they are the best that were found, and are still to be proven. If `exact`, neither side can gain anything
+    by another strategy, or else this raises NoFraction.
+    """
+    # No program is needed if one side has nothing to choose, or nothing is at stake.
+    if not all(len(side) + 1 < side.size for side in game.sides) or not any(payoffs.values()):
         plans = game.plans([game.pure(side, own.firsts) for side, own in enumerate(game.sides)])
         return [game.pure(side, game.best_response(payoffs, side, plans[1 - side])[1]) for side in (0, 1)]
     close, found = CLOSE * sum(map(math.fabs, payoffs.values())), list[tuple[float, Profile]]()
     for plans in _attempts(game, payoffs, exact):
         (more, best), (less, reply) = (game.best_response(payoffs, side, plans[1 - side]) for side in (0, 1))
+        if exact and more[0] != less[0]:
+            raise NoFraction("The best mix of its choices could not be found in true fractions.")
         gap = math.fabs(more[0] - less[0])
         found.append((gap, [_weights(game, 0, plans[0], best), _weights(game, 1, plans[1], reply)]))
         if gap <= close:
@@ -68,18 +83,19 @@ def _weights(game: Subgame, side: int, plan: Plan, best: list[int]) -> list[Numb
 
 
 def _by_simplex(game: Subgame, payoffs: Table, exact: bool) -> list[Plan]:
-    """Return the plans, from a tableau in which one option of each information set is what the others leave.
+    """Return the plans, by the simplex method on a tableau that has no equations left in it.
 
-    Those are side 0's first options and side 1's best response to them, so the simplex method can start at once. That
-    what is left is 0 or more is a constraint, whose multiplier is one more variable of the other side.
+    One sequence of each information set is eliminated, as its parent less its siblings. It must not be negative, which
+    adds a column for each of side 0's sets and a row for each of side 1's. The sequences chosen are side 0's first
+    options and side 1's best response to them, so that the origin is feasible and no first phase is needed.
     """
     one, two = game.sides
     firsts = one.firsts
     replies = game.best_response(payoffs, 1, one.plan(game.pure(0, firsts)))[1]
     unit: Number = Fraction(1) if exact else 1.0
     tableau = np.full((one.size + len(two), two.size + len(one)), 0 * unit)
-    if scale := max(max(payoffs.values(), default=0), -min(payoffs.values(), default=0)):
-        tableau[tuple(np.array(list(payoffs)).T)] = [unit * payoff / scale for payoff in payoffs.values()]
+    scale = max(max(payoffs.values()), -min(payoffs.values()))
+    tableau[tuple(np.array(list(payoffs)).T)] = [unit * payoff / scale for payoff in payoffs.values()]
     tableau[firsts, two.size + np.arange(len(one))] = unit
     tableau[one.size + np.arange(len(two)), replies] = -unit
     tableau = _substituted(_substituted(tableau, one, firsts).T, two, replies).T
@@ -87,31 +103,31 @@ def _by_simplex(game: Subgame, payoffs: Table, exact: bool) -> list[Plan]:
     return [_restored(x, one, firsts, unit), _restored(y, two, replies, unit)]
 
 
-def _substituted(rows: Array, side: Treeplex, left: list[int]) -> Array:
-    """Return the rows without those of the sequences `left`, each of which is its parent less its siblings."""
-    for (parent, options), sequence in zip(reversed(side.values()), reversed(left), strict=True):
+def _substituted(rows: Array, side: Treeplex, eliminated: list[int]) -> Array:
+    """Return the rows without those of the `eliminated` sequences, each of which is its parent less its siblings."""
+    for (parent, options), sequence in zip(reversed(side.values()), reversed(eliminated), strict=True):
         row = rows[sequence].copy()
         rows[parent] += row
         rows[options.start : options.stop] -= row
-    return np.delete(rows, left, axis=0)
+    return np.delete(rows, eliminated, axis=0)
 
 
-def _restored(solution: Array, side: Treeplex, left: list[int], unit: Number) -> Plan:
-    """Return a side's whole plan, from its solution without the sequences `left`."""
-    free, dropped = iter(solution.tolist()), set(left)
+def _restored(solution: Array, side: Treeplex, eliminated: list[int], unit: Number) -> Plan:
+    """Return a side's whole plan, from its solution without the `eliminated` sequences."""
+    free, dropped = iter(solution.tolist()), set(eliminated)
     plan: list[Number] = [0 if sequence in dropped else unit * next(free) for sequence in range(side.size)]
-    for (parent, options), sequence in zip(side.values(), left, strict=True):
+    for (parent, options), sequence in zip(side.values(), eliminated, strict=True):
         plan[sequence] = plan[parent] - sum(plan[options.start : options.stop])
     return plan
 
 
 def _by_highs(game: Subgame, payoffs: Table) -> list[Plan]:
-    """Return the plans, as the solution and the dual of: maximize v[0], where E x = e and F'v <= A'x."""
+    """Return the plans, as the solution of the module's linear program and its multipliers."""
     from scipy.optimize import linprog
     from scipy.sparse import coo_array, hstack
 
     def flow(side: Treeplex) -> coo_array:
-        """Return the matrix with a row for the start, and for each information set its options less its parent."""
+        """Return E or F: a row for the start, and for each information set its options less its parent."""
         entries = [(0, 0, 1)]
         for row, (parent, options) in enumerate(side.values(), 1):
             entries += [(row, parent, -1), *((row, sequence, 1) for sequence in options)]

@@ -1,7 +1,8 @@
 """The sequence form of a subgame for two (Koller, Megiddo and von Stengel), and best responses in it.
 
-A *sequence* is a side's own choices so far, with what it saw at each. A strategy's *plan* gives each sequence the
-product of its weights, and the value of the game is bilinear in the two plans. Side 0 wants more, and side 1 less.
+A *sequence* is a side's own choices so far, with what it saw at each. A strategy's *realization plan* gives each
+sequence the product of its weights, and the value of the game is bilinear in the two plans. A side's plans form a
+polytope, its *treeplex*. Side 0 wants more, and side 1 less.
 Everything here works alike in floats and in fractions.
 """
 
@@ -16,6 +17,7 @@ Table = dict[Pair, Number]
 Plan = Sequence[Number]  # by sequence
 Profile = list[list[Number]]  # by side and sequence: the weight of its last option
 EMPTY = (0, 0)
+DICE = -1  # in place of a side
 
 
 class InformationSet(NamedTuple):
@@ -58,7 +60,7 @@ class Nodes(NamedTuple):
     """What is the same for all the subgames of a Model. The lists are by node."""
 
     steps: Transitions  # which stop at the roots
-    side: list[int]  # who decides, or -1 for the dice
+    side: list[int]  # who decides: 0, 1 or DICE
     observed: list[int]
 
 
@@ -81,13 +83,16 @@ class Subgame:
             node = heappop(self._waiting)[1]
             table, steps = self._reached.pop(node), nodes.steps[node]
             meter.add(len(table) * len(steps) * len(steps[0].chances))
-            if nodes.side[node] < 0:
+            if nodes.side[node] == DICE:
                 self._push(table, steps[0])
             else:
                 self._decide(node, table, steps)
 
     def key(self, node: int, pair: Pair) -> Hashable:
-        """Return what a decision's owner knows: its own sequence and what it sees, or with no `sees` everything."""
+        """Return what a decision's owner knows: its own sequence and what it sees, or with no `sees` everything.
+
+        The sequence is part of it, so a side has perfect recall, without which the sequence form would not be valid.
+        """
         seen = self._nodes.observed[node]
         return (pair[self._nodes.side[node]], seen) if seen >= 0 else (pair, node)
 

@@ -30,7 +30,8 @@ def saddle_point(tableau: Array) -> tuple[Array, Array]:
 def _optimal_basis(tableau: Array) -> tuple[list[int], list[int]]:
     """Return the rows whose variables are basic, and the columns that are tight, by steepest-edge pivots.
 
-    Games are highly degenerate. So ties are broken by one more row, which stands for a tiny change in row 0.
+    Games are highly degenerate. So ties are broken by one more row, which stands for a tiny change in row 0: the
+    perturbation method. Its entries need only differ from column to column, and be the same in every run.
     """
     rows, columns = tableau.shape
     exact, nudges = tableau.dtype == object, 1000 + np.arange(columns) * 7919 % 1009

@@ -2,7 +2,7 @@
 
 That is found by Newton's method (Pollatschek and Avi-Itzhak), or failing that by the strategy iteration of Hoffman
 and Karp. Where play can stall, a strategy may keep the value and never collect it. A small discount, which makes
-waiting cost something, cures that. None of this proves anything: `best_response` does.
+waiting cost something, cures that. None of this proves anything: `best_response.guarantee` does.
 """
 
 import math
@@ -14,7 +14,7 @@ from ..._graph.chain import Chain, effects_table
 from ..._graph.reachability import can_end
 from ..._model.secret_tree import MOST_PAIRS
 from ..linear.solver import Solver
-from .linear_program import equilibrium
+from .linear_program import solve_subgame
 from .sequence_form import Profile, Subgame, mean
 from .state_elimination import Number, Transition, WorkMeter, eliminate
 
@@ -56,7 +56,7 @@ class StochasticGame:
     def _newton(self) -> None:
         for root, game in self._subgames.items():
             payoffs = game.payoffs(self._ahead)
-            best = equilibrium(game, payoffs)
+            best = solve_subgame(game, payoffs)
             value = mean(payoffs, game.plans(best))
             # A side changes its strategy only for a gain. Otherwise it could take to stalling, which seems to tie.
             for side, plan in enumerate(game.plans(self.profiles[root]) if root in self.profiles else ()):
