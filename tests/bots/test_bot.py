@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
+import numpy as np
 import pytest
 
 import dumbluck as dl
@@ -14,6 +15,7 @@ from dumbluck._answers.solution import solve_model
 from dumbluck._base.budget import listening
 from dumbluck._files.load import load_with_policies
 from dumbluck._learn.bot import Bot
+from dumbluck._learn.weights import scatter
 from dumbluck._model.expanders.compiled import CompiledExpander
 from dumbluck._model.expanders.replay import ReplayExpander
 from dumbluck._model.search import Limits, Search
@@ -212,3 +214,9 @@ def test_it_is_the_same_bot_whether_learnt_kept_or_damaged(tmp_path):
     for path in files:
         path.write_bytes(path.read_bytes()[:-9])
     assert output() == learnt
+
+
+def test_a_row_that_two_features_share_learns_from_both():
+    table = np.zeros(6, np.float32)
+    scatter(table, np.array([0, 2, 1, 2]), np.array([9.0, 1.0, 2.0, 4.0]), 1, 4, np.array([1.0, -0.5]))
+    assert table.tolist() == [0, 0, 2, -1, 5, -2.5]

@@ -12,6 +12,7 @@ and values what it comes to by a sum of learnt weights. Each of these imports on
     compiled     and on the compiled rule
     bot          the policy, and keeping it on disk
 
-The first five are written in the Python that `_jit` compiles, and run plainly too. A bot that learnt compiled always
-thinks in that same machine code, whichever engine asks it, so it makes the same choice in each.
+`FeatureReader`, `AfterstateSearch` and `Learner` run both compiled and in Python. A helper under `@lowers` has a
+second version for compiled code. A *worth* is a value, and a *strength* is a feature's value. A bot that learnt
+compiled always thinks in that same machine code, whichever engine asks it, so it makes the same choice in each.
 """

@@ -1,8 +1,9 @@
 """Choosing by looking ahead through the rule, as far as the end of the move or the next die: afterstate search.
 
-A rule cannot be paused, so a point within a move is its *script*, the place of each face, card and option so far, and
-it is reached by playing the move again. Looking ahead never rolls. A *position* is what gets valued: a state, or an
-option together with all that its chooser knows. Its value is linear in its tokens and in each pair of them.
+The bot does not cut a rule into steps. A point within a move is its *script*, the place of each face, card and option
+so far, and it is reached by playing the move again. Looking ahead never rolls. A *position* is what gets valued: a
+state, or an option together with all that its chooser knows. Its value is linear in its tokens and in each pair of
+them.
 """
 
 from typing import Any, NamedTuple, NoReturn
@@ -123,7 +124,7 @@ class AfterstateSearch(Shared):
         self.worths = np.zeros(LONGEST_SCRIPT)  # of each option to its chooser, at the latest decision
         self.shares = np.zeros(LONGEST_SCRIPT, np.int64)  # and their weights, if it mixes
         self.temperature = np.zeros(1)  # an option that is worse by so much is e times less likely
-        self.is_cut_short = 0  # whether a run of choices has been too long to look through
+        self.was_ever_cut_short = 0  # whether any run of choices has yet been too long to look through
         self.work = 0
 
     def _play(self) -> None:
@@ -174,7 +175,7 @@ class AfterstateSearch(Shared):
                     worth = self._worth(known + 1, chooser, depth + 1, ways * options)
                     best = worth if not at or worth[chooser] > best[chooser] else best
                 return best
-            self.is_cut_short = 1
+            self.was_ever_cut_short = 1
         self.expect(known, side)
         return self.estimated()
 

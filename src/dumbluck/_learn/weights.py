@@ -26,8 +26,10 @@ def gather(table: Any, rows: Any, strengths: Any, start: int, end: int, sums: An
 
 def scatter(table: Any, rows: Any, strengths: Any, start: int, end: int, step: Any) -> None:
     """Add `step` to each of a position's rows, times its strength."""
-    np.asarray(table).reshape(-1, len(step))[np.asarray(rows[start:end])] += np.outer(
-        strengths[start:end], step
+    # Rows are hashed, so one may come twice, and `+=` would then add to it only once.
+    places = np.add.outer(np.asarray(rows[start:end]) * len(step), np.arange(len(step)))
+    np.add.at(
+        np.asarray(table), places.ravel(), np.outer(strengths[start:end], step).astype(np.float32).ravel()
     )
 
 
