@@ -127,3 +127,11 @@ def test_only_one_package_asks_what_the_platform_has():
         name for name, found in IMPORTS.items() if PLATFORM & {dotted.split(".")[0] for dotted in found}
     }
     assert {name.split(".")[0] for name in askers} <= {"_runtime", "_jit", "_server"}
+
+
+def test_the_index_of_algorithms_leads_to_each():
+    page = (ROOT / "docs/internals/architecture.md").read_text()
+    rows = re.findall(r"^\| [^`|]+ \| `(_\S+\.py)` \| `(\w+)` \|$", page, re.MULTILINE)
+    assert len(rows) > 20
+    for file, name in rows:
+        assert re.search(rf"^(def|class) {name}\b", (PACKAGE / file).read_text(), re.MULTILINE), file

@@ -75,7 +75,7 @@ class Continuations:
         if place.is_call:  # its arguments come first, as they may rebind what is held
             parts.insert(1, tuple_of(written.func, *written.args, *(word.value for word in written.keywords)))
         pause: Block = [ast.Return(tuple_of(*parts))]
-        if not routine.guarded:
+        if not routine.may_keep_closure:
             return pause
         test = call(scope.refer(self._can_pause, "can_pause·"), *map(load, routine.live_before(site)))
         return [ast.If(test, pause, []), ast.Assign(site.targets, written)]

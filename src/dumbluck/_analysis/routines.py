@@ -1,14 +1,28 @@
 """Lowering a function to a `Routine`: its normal form, with its regions outlined, ready to be cut into steps.
 
-A *wait* is a point at which a rule asks for a die, a card or a choice. A *step* is the code from one Site to the
-next, as a function of the variables that are live there. Python (stepper.py) and the compiler (steps.py) cut the
-same Routines, and differ only in what a step does when it comes to a Site.
+A *wait* is a point at which a rule asks for a die, a card or a choice. Each call that may wait becomes a statement of
+its own, a `Site`. A *step* is the code from one Site to the next, as a function of the variables that are live there:
+a continuation. This rule has the two steps beside it, where `here` names the second.
 
-    purity       proves that the rule has no side effects, without which none of this is sound
-    normal_form  gives a name to every value that is in use during a wait
-    closures     deals with inner functions
-    liveness     finds which names are still needed
-    outlining    finds the regions
+    def rule(square, move):                   def first(square, move):
+        start = square + 1                        start = square + 1
+        return start + move.roll(D6)              return here, move, start
+
+                                              def second(move, start):
+                                                  value = move.roll(D6)
+                                                  return start + value
+
+The passes are these:
+
+    purity         proves that the rule has no side effects, without which none of this is sound
+    normal_form    gives a name to every value that is in use during a wait
+    closures       deals with inner functions
+    liveness       finds which names are still needed
+    outlining      finds the regions
+    continuations  cuts Routines into steps for Python, and `steps` cuts them for the compiler
+
+In Python, `stepper` plays the steps and merges those with equal `keys`, `regions` collapses calls into dice, and
+`situations` finds the way back to a user's decision.
 """
 
 import ast
@@ -68,8 +82,8 @@ class Routine:
     ) -> None:
         self.scope, self.arguments, self.body, self.inner, self.sums = scope, arguments, body, inner, sums
         self.defaults: tuple[Any, Any] = None, None  # as a function has them: by place, and by keyword
-        # Whether a pause must first be shown to leave no closure behind.
-        self.guarded = may_go_stale(scope, body, inner)
+        # Whether a closure may outlive a step. If so, the move pauses only where no live value holds one.
+        self.may_keep_closure = may_go_stale(scope, body, inner)
 
     @property
     def variables(self) -> Names:
@@ -106,7 +120,7 @@ class Routine:
         """Return whether a Site calls what may be a helper, in a way that lets the move pause within that."""
         closures = has([site], ast.Lambda | ast.GeneratorExp) or read([site]) & self.inner.keys()
         inner = isinstance(site.value.func, ast.Name) and site.value.func.id in self.inner
-        return not (self.scope.is_wait(site.value.func) or inner or (self.guarded and closures))
+        return not (self.scope.is_wait(site.value.func) or inner or (self.may_keep_closure and closures))
 
     def is_last(self, site: Site) -> bool:
         """Return whether a Site is a tail call."""
@@ -144,7 +158,8 @@ def _after(block: Block, site: Site) -> Block | None:
         for inner in blocks_in(node):
             if (rest := _after(inner, site)) is not None:
                 if isinstance(node, ast.While) and inner is node.body:
-                    # In a loop of one pass, `continue` leads to its `else`, and `break` past that.
+                    # To resume in mid-loop, the rest of the body becomes `for _ in (0,): ... else: <the loop>`. Then
+                    # `continue` goes on with the loop, and `break` skips it.
                     once = ast.For(store("once·"), tuple_of(ast.Constant(0)), rest, [node])
                     rest = at(node, [once]) if jumps(rest) else [*rest, node]
                 return [*rest, *block[place + 1 :]]
@@ -216,7 +231,7 @@ class Lowering:
         normal = normal or at(body[0], [ast.Pass()])
         self._routines[key] = routine = Routine(scope, arguments, normal, {**inner, **own})
         _guard_unbound(routine, own.values())
-        if not routine.guarded:
+        if not routine.may_keep_closure:
             if self._lifting:
                 _replace_runs(routine.body, lambda statements: self._lifted_call(routine, statements[0]))
             _outline(routine, fields)

@@ -16,7 +16,7 @@ from .collapse import Rolls, history_of
 from .continuations import Continuation
 from .refusal import Unmergeable
 from .scope import stem
-from .stepper import DEEPEST, Exit, Failure, Node, RegionCall, Replay, Stepper
+from .stepper import DEEPEST, HEAD, Exit, Failure, Node, RegionCall, Replay, Stepper
 
 UNLIKE = "the rule did not play in steps as it does in whole moves."
 
@@ -73,7 +73,7 @@ class Visit(Situation):
             for place, *values in node.frames
             for name in ("", *place.names, *[""] * len(values))[: 1 + len(values)]
         )
-        return tuple(compress(node.key[3:], kept))
+        return tuple(compress(node.key[HEAD:], kept))
 
     @property
     def line(self) -> source.SourceLine | None:

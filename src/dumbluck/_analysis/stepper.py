@@ -1,8 +1,10 @@
 """Playing one step of a move in Python, along each of its branches: from one Node as far as the next.
 
 Two paths that wait at the same place, with the same live values, have the same future. So they are one Node, and the
-work follows the distinct situations in a move rather than the paths through it. Where the values have no key, the step
-simply goes on. A step is given a copy of whatever it could change.
+work follows the distinct situations rather than the paths to them. Chances and counts go on the edges, so paths merge
+whatever they have counted. The state that a move began in is in the key only if it is live or a policy reads it, so
+different moves share Nodes too. Where the values have no key, the step simply goes on. A step is given a copy of
+whatever it could change.
 
 A call whose arguments share nothing mutable with its callers begins a *region*. The Nodes within that hold none of the
 callers' frames, so all callers share them.
@@ -45,6 +47,7 @@ Frames = tuple[Frame, ...]  # outermost first
 _IMMUTABLE: Mutables = {}
 # A key begins with whether its Node is `root`, its ending, and what it keeps for a policy to read. So in a region:
 _APART = False, None, None
+HEAD = len(_APART)
 
 
 class Node:
@@ -237,7 +240,7 @@ class Stepper(Branch):
     def lent(self, loan: Node) -> tuple[Node, Node]:
         """Return the frames that a BorrowingCall holds, and an entry that checks that what it borrows is unchanged."""
         *frames, frame = loan.frames
-        held, given = self._keyed(tuple(frames), loan.key[:3]), self._keyed((frame,), _APART).mutable
+        held, given = self._keyed(tuple(frames), loan.key[:HEAD]), self._keyed((frame,), _APART).mutable
         shared = tuple(value for key, (_, value, _) in given.items() if key in held.mutable)
         receipt = self.interned(BorrowedKey((BorrowedKey, self._keyed((shared,), ()).key)))
         entry = self._keyed(((self._giving_back, receipt, *shared), frame), _APART)
@@ -335,7 +338,7 @@ class Stepper(Branch):
 
     def _know(self, node: Node) -> None:
         """Save working out again the keys of the immutable values that a step only passes on."""
-        values = zip(chain(*node.frames), node.key[3:] if node.key else (), strict=False)
+        values = zip(chain(*node.frames), node.key[HEAD:] if node.key else (), strict=False)
         self._known = node
         self._keys.known = {id(one): key for one, key in values if id(one) not in node.mutable}
 

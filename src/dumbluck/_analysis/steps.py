@@ -40,7 +40,7 @@ class Steps:
     def _entry(self, routine: Routine, move: str) -> int:
         """Return the number of a routine's first step. It is compiled, with all that it leads to, when first met."""
         if (routine, move) not in self._places:
-            if routine.guarded:
+            if routine.may_keep_closure:
                 raise Unmergeable("the rule keeps a closure while it waits.")
             names = [name for name in parameters(routine.arguments) if name != move]
             entry = self._place((routine, move), len(self.names), names, routine.line(routine.body[0]))
@@ -91,7 +91,7 @@ class Steps:
     def _known_call(self, routine: Routine, move: str, site: Site) -> tuple[int, list[ast.expr]] | None:
         """Return the entry and the other arguments, if a Site plainly calls a Routine and gives it the move."""
         written, callee = site.value, self._lowering.routine(routine.scope.constant(site.value.func))
-        names = _plain_parameters(callee) if callee and not callee.guarded else []
+        names = _plain_parameters(callee) if callee and not callee.may_keep_closure else []
         moves = [place for place, one in enumerate(written.args) if getattr(one, "id", None) == move]
         plain = len(names) == len(written.args) and not (written.keywords or has(written.args, ast.Starred))
         if not (callee and plain and len(moves) == 1 and callee.is_steady(names[moves[0]])):

@@ -15,7 +15,10 @@ from .reachability import can_end
 
 
 def first_that_finishes(arena: Arena, allowed: Array) -> Array:
-    """Return the strategy that takes the first allowed option, except where that would keep the game from finishing."""
+    """Return the strategy that takes the first allowed option, except where that would keep the game from finishing.
+
+    Under it, every node from which any allowed strategy can reach an ending has some chance of doing so.
+    """
     taken = arena.first_options(allowed)
     can_finish = can_end(arena.with_edges(taken))
     if (allowed & can_finish[arena.target] & ~can_finish[arena.source]).any():

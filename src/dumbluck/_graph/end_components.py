@@ -26,11 +26,14 @@ def end_components(arena: Arena, usable: Array) -> tuple[Array, Array]:
 
     The nodes of one share a number, and a player can stay among them for ever and get from any to any other for
     certain. They are found as by de Alfaro: drop the edges that leave an SCC, and repeat until none does.
+
+    All decisions count as one player's. A node that is in no end component has a number to itself, so only the marks
+    tell whether it is in one.
     """
     inside, arrivals = usable.copy(), arena.arrivals()
     leaving = ~usable | (arena.target >= arena.size)
     while True:
-        _close_off(arena.first, arena.source, *arrivals, arena.decides, inside, leaving)
+        _prune(arena.first, arena.source, *arrivals, arena.decides, inside, leaving)
         if not inside.any():
             return inside, np.arange(arena.size)
         component = arena.with_edges(inside).components[0]
@@ -40,12 +43,13 @@ def end_components(arena: Arena, usable: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _close_off(
+def _prune(
     first: Array, source: Array, arriving: Array, starts: Array, decides: Array, inside: Array, leaving: Array
 ) -> None:
     """Take out the `leaving` edges, and then every edge to a node from which play cannot be sure to stay."""
     size = len(decides)
-    left = np.zeros(size, np.int64)  # the edges that a node may still lose: a chance node may lose none
+    # How many more lost edges would remove each node: all of a decision's, or any one of a chance node's.
+    left = np.zeros(size, np.int64)
     for node in range(size):
         for edge in range(first[node], first[node + 1]):
             inside[edge] = inside[edge] and not leaving[edge]

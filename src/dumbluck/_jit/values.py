@@ -1,6 +1,6 @@
 """Abstract values: what the compiler knows of a Python value and of its class.
 
-A constant stands for itself. Anything else is `Live`, and is made of *words*, each a Python int or the name of the
+A constant stands for itself. Anything else is `Dynamic`, and is made of *words*, each a Python int or the name of the
 register that holds it. Every word is safe to read even where it does not apply, as with the spare items of a row.
 
 A *record* is a tuple, a named tuple or a frozen dataclass that is no more than its fields. The compiler may take it
@@ -174,12 +174,12 @@ FLAGS = frozenset({bool, np.bool_})
 NUMBERS = FLAGS | {int} | {np.dtype(code).type for code in np.typecodes["AllInteger"]}
 
 
-class Live:
+class Dynamic:
     """A value that depends on the state or the dice."""
 
 
 @dataclass(frozen=True, eq=False)
-class Number(Live):
+class Number(Dynamic):
     """A whole number or a bool, in one word."""
 
     word: Word
@@ -187,14 +187,14 @@ class Number(Live):
 
 
 @dataclass(frozen=True, eq=False)
-class Float(Live):
+class Float(Dynamic):
     """A float other than NaN, as its bits."""
 
     word: Word
 
 
 @dataclass(frozen=True, eq=False)
-class OneOf(Live):
+class OneOf(Dynamic):
     """The constant `values[word]`, among constants that are not numbers."""
 
     word: Word
@@ -206,7 +206,7 @@ class OneOf(Live):
 
 
 @dataclass(frozen=True, eq=False)
-class Row(Live):
+class Row(Dynamic):
     """A tuple, a record or a list's contents: the first `length` of `items`."""
 
     kind: type[Any]
@@ -215,7 +215,7 @@ class Row(Live):
 
 
 @dataclass(frozen=True, eq=False)
-class Array(Live):
+class Array(Dynamic):
     """A tuple or a list's contents in memory: `length` items from the address `word`."""
 
     word: Word
@@ -224,7 +224,7 @@ class Array(Live):
 
 
 @dataclass(frozen=True, eq=False)
-class Ref(Live):
+class Ref(Dynamic):
     """A list or an object in memory, at the address `word`."""
 
     word: Word
@@ -232,7 +232,7 @@ class Ref(Live):
 
 
 @dataclass(frozen=True, eq=False)
-class Either(Live):
+class Either(Dynamic):
     """A tagged union, such as `int | None`: the value `options[word]`, where the options differ in sort."""
 
     word: Word
@@ -240,7 +240,7 @@ class Either(Live):
 
 
 @dataclass(frozen=True, eq=False)
-class Handle(Live):
+class Handle(Dynamic):
     """An object that has an identity while compiling, and no words. `serial` says when it was made."""
 
     serial: int
@@ -258,7 +258,7 @@ class Marker(Handle):
 
 
 UNBOUND = Marker(0)  # a variable that is not yet assigned
-LOST = Marker(0)  # a list or function from an earlier pass of a loop
+LOST = Marker(0)  # a list or function from an earlier iteration of a loop
 MISSING = Marker(0)  # an argument that was left out
 UNKNOWN = Marker(0)  # the result of a statement that does not compile
 
@@ -270,7 +270,7 @@ class Internal:
 
 
 def is_constant(value: Value) -> bool:
-    return not isinstance(value, Live)
+    return not isinstance(value, Dynamic)
 
 
 def is_number(value: Value) -> bool:

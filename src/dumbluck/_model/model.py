@@ -51,7 +51,8 @@ class Model(Arena):
     # If there are any: each node's place among them, or -1 for the dice and for a chooser who sees everything.
     observed: Array = field(default_factory=lambda: np.zeros(0, np.int32))
 
-    # Without this, no move loops, only its last edge counts, and its paths are few enough to be multiplied out.
+    # Whether the inner nodes stay in an induced Chain. They need not if no move loops, only a move's last edge counts,
+    # and its paths are few enough to be multiplied out.
     merged: bool = False
 
     @cached_property
@@ -59,7 +60,7 @@ class Model(Arena):
         return bool(self.owner[len(self.states) :].any())
 
     @property
-    def solved_nodes(self) -> int:
+    def chain_size(self) -> int:
         """How many nodes, from the first, are also those of a Chain that it induces."""
         return self.size if self.merged else len(self.states)
 
@@ -89,10 +90,10 @@ class Model(Arena):
         The edges of chance nodes must not have a weight of 0.
         """
         columns, fractions = (self.source, self.target, self.odds, self.effect), self.fractions
-        if self.has_choices or self.solved_nodes < self.size:
+        if self.has_choices or self.chain_size < self.size:
             weights = np.ones_like(self.options) if weights is None else weights
-            columns, fractions = induced_chain(self, weights, self.solved_nodes)
-        inner = self.solved_nodes - len(self.states)
+            columns, fractions = induced_chain(self, weights, self.chain_size)
+        inner = self.chain_size - len(self.states)
         return Chain(
             self.states, self.endings, *columns, fractions, self.effects, inner=inner, stepping=self.stepping
         )

@@ -136,7 +136,7 @@ class BestPlay(Strategy):
                 lead = _leads(stakes.adds[model.effect[edges]] + ahead[target], own, taken[edges])
                 np.maximum.at(gains, origin[decides], (flow * lead)[decides])
                 count += int(decides.sum())
-                on = taken[edges] & (target >= model.solved_nodes) & (target < model.size)
+                on = taken[edges] & (target >= model.chain_size) & (target < model.size)
                 origin, node = origin[own[on]], target[on]
                 flow = flow[own[on]] * model.floats[model.odds[edges[on]]]
         return count, gains
@@ -153,7 +153,7 @@ class BestPlay(Strategy):
         before = np.full(model.nodes, -1)  # a node that leads to each, by which to go back to a state
         before[model.target[taken]] = model.source[taken]
         places = np.flatnonzero(pays)
-        while (within := places >= model.solved_nodes).any():
+        while (within := places >= model.chain_size).any():
             places[within] = before[places[within]]
         places = np.unique(places[places >= 0])
         moves = map(self.index.move_from, places[:: len(places) // most + 1].tolist())

@@ -18,7 +18,20 @@ from ..ir.builder import Exhausted, Module
 from ..ir.control_flow import Environment, FlowBuilder, Handler, Path
 from ..ir.lookups import within
 from ..stdlib.dicts import Dict
-from ..values import UNBOUND, Either, Handle, Internal, List, Live, Ref, Row, Value, own_operators, row, walk
+from ..values import (
+    UNBOUND,
+    Dynamic,
+    Either,
+    Handle,
+    Internal,
+    List,
+    Ref,
+    Row,
+    Value,
+    own_operators,
+    row,
+    walk,
+)
 
 Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
 
@@ -360,9 +373,9 @@ def _hides_differences(value: Value) -> bool:
     """Return whether two values of this one's class may be equal, and yet not be the same."""
     kind = value.layout.kind if isinstance(value, Ref) else type(value)
     uncompared = (
-        is_dataclass(kind) and not issubclass(kind, Live) and not all(one.compare for one in fields(kind))
+        is_dataclass(kind) and not issubclass(kind, Dynamic) and not all(one.compare for one in fields(kind))
     )
-    return uncompared or (not issubclass(kind, Live) and "__eq__" in own_operators(kind))
+    return uncompared or (not issubclass(kind, Dynamic) and "__eq__" in own_operators(kind))
 
 
 UNORDERED = "a loop over a set, whose order is unknown", "Loop over sorted(...) of it."

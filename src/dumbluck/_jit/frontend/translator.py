@@ -73,7 +73,7 @@ class Translator(Context):
             self._jump(self.scope.returns, UNKNOWN)
         for block in () if isinstance(node, ast.FunctionDef | ast.ClassDef) else filter(None, blocks):
             yes, no = self.fork(self.load(shared.cell(self, ("move", "ended"))))
-            self.join(self._one_pass(yes, block, no) + no)
+            self.join(self._iteration(yes, block, no) + no)
 
     def _statement(self, node: ast.stmt) -> None:
         """Compile one statement, by handing each kind to what compiles it."""
@@ -203,7 +203,7 @@ class Translator(Context):
         target.append(self.leave(value))
         raise Unreachable
 
-    def _one_pass(self, paths: list[Path], body: Sequence[ast.stmt], breaks: list[Path]) -> list[Path]:
+    def _iteration(self, paths: list[Path], body: Sequence[ast.stmt], breaks: list[Path]) -> list[Path]:
         """Compile a loop's body, and return the paths that go round again."""
         loops, continues = self.scope.loops, list[Path]()
         loops.append((breaks, continues))
@@ -223,7 +223,7 @@ class Translator(Context):
                 count_a_turn(self)
             yes, no = test_from(self, [self.leave()], node.test)
             finished.extend(no)
-            return self._one_pass(yes, node.body, breaks)
+            return self._iteration(yes, node.body, breaks)
 
         self.loop(body)
         self.join(self._after(finished, node.orelse) + breaks)
@@ -233,7 +233,7 @@ class Translator(Context):
 
         def body(item: Value) -> None:
             self.assign(node.target, item)
-            self.join(self._one_pass([self.leave()], node.body, breaks))
+            self.join(self._iteration([self.leave()], node.body, breaks))
 
         items = evaluate(self, node.iter)
         finished = self.follow([self.leave()], partial(sequences.each, self, items, body))

@@ -35,7 +35,8 @@ from .shapes import BLANK, Shape, build, flatten, options_of, select_among, sign
 
 Environment = dict[Hashable, Value]  # variables, and the contents of lists
 
-MOST_PASSES = 20  # for a loop's variables to settle on their shapes
+MOST_ATTEMPTS = 20  # for a loop's variables to settle on their shapes
+RESULT = "result"  # the key under which the values that paths bring are joined, as a variable is
 MOST_LISTS = 4  # in registers, that one value may be any of
 
 
@@ -160,7 +161,7 @@ class FlowBuilder(Builder):
         if len(paths) == 1:
             self.block, self.env, value = paths[0]
             return value
-        paths = [Path(path.block, {**path.env, Path: path.value}) for path in paths]
+        paths = [Path(path.block, {**path.env, RESULT: path.value}) for path in paths]
         env, differing = self._reconciled(paths)
         envs = [path.env for path in paths]
         shapes = {key: unite(each[key] for each in envs if key in each) for key in differing}
@@ -171,7 +172,7 @@ class FlowBuilder(Builder):
         self.block = meeting
         words = iter([self._phi(column) for column in zip(*arrivals, strict=True)])
         self.env = env | {key: build(shape, words) for key, shape in shapes.items()}
-        return self.env.pop(Path)
+        return self.env.pop(RESULT)
 
     def _reconciled(self, paths: list[Path]) -> tuple[Environment, list[Hashable]]:
         """Let lists escape until the paths can be joined. Return all that they hold, and the keys that differ."""
@@ -211,7 +212,7 @@ class FlowBuilder(Builder):
         first = arrivals[0][0]
         if all(word == first for word, _ in arrivals):
             return first
-        return self.derive(_phi(arrivals), hull(self.known[word] for word, _ in arrivals))
+        return self.derive(_phi_text(arrivals), hull(self.known[word] for word, _ in arrivals))
 
     def split(self, word: Word, options: Sequence[Value], action: Callable[[Value], object]) -> list[Path]:
         """Act on `options[word]`, and return a path for each option.
@@ -264,8 +265,12 @@ class FlowBuilder(Builder):
     def loop(self, body: Callable[[], list[Path]], counter: Hashable = None) -> None:
         """Compile a loop, by iterating the shapes of its variables to a fixed point.
 
-        The body returns the paths that go round again, and itself keeps those that leave. At first only the
-        `counter`, and what changed when this loop was last compiled, is assumed to change.
+        The body is compiled with assumed shapes at the head. At first only the `counter`, and what changed when this
+        loop was last compiled, is assumed to change. If a back edge does not fit, the shapes are widened, the code is
+        thrown away, and there is another attempt. Once all fit, each word gets a phi node. Layouts in memory have an
+        outer fixed point, in `Translation._settle`.
+
+        The body returns the paths that go round again, and itself keeps those that leave.
         """
         before, began, site = self.env, next(self.serials), self.site
         hints = self.inference.loops[site]
@@ -273,7 +278,7 @@ class FlowBuilder(Builder):
         for key, value in before.items() if hints else ():
             if (name := self.name_of(key)) in hints and not lists_in(value):
                 shapes[key] = unite([hints[name], value])
-        for _ in range(MOST_PASSES):
+        for _ in range(MOST_ATTEMPTS):
             go_back = self.checkpoint()
             entry, head, self.block = self.block, self.new_block(), self.new_block()
             registers = [self.register() for _ in range(sum(map(width, shapes.values())))]
@@ -282,7 +287,7 @@ class FlowBuilder(Builder):
             first, self.env = self.block, dict(at_head)
             escaping: dict[Hashable, bool] = {}
             ends = [
-                self._turned(path, at_head, began, escaping) for path in body() if not path.block.discarded
+                self._back_edge(path, at_head, began, escaping) for path in body() if not path.block.discarded
             ]
             if escaping:
                 go_back()
@@ -313,15 +318,22 @@ class FlowBuilder(Builder):
         """Jump to a loop's head by each way in, and set its registers by phi nodes."""
         arrivals = [self._go(head, way.block, way.env, shapes) for way in ways]
         columns = zip(registers, zip(*arrivals, strict=True), strict=True)
-        head.lines += [f"{register} = {_phi(column)}" for register, column in columns]
+        head.lines += [f"{register} = {_phi_text(column)}" for register, column in columns]
 
     def _fresh(self, site: int, key: Hashable) -> Callable[[], Layout]:
         """Return what makes the layouts for the tuples that grow in one variable of a loop."""
         made = count()
         return lambda: self.inference.layout(tuple, site, self.name_of(key), next(made))
 
-    def _turned(self, path: Path, at_head: Environment, began: int, escaping: dict[Hashable, bool]) -> Path:
-        """Return a path ready to go round a loop again. Note in `escaping` what must be in memory from the start."""
+    def _back_edge(
+        self, path: Path, at_head: Environment, began: int, escaping: dict[Hashable, bool]
+    ) -> Path:
+        """Return a path ready to go round a loop again.
+
+        What was made in this iteration and has no words becomes LOST. If a LOST variable is read, `expressions` adds it
+        to `Inference.carried` and restarts the pass. `escaping` gains each key whose lists must be in memory before the
+        loop, with True if the key is itself a list.
+        """
         for key, old in at_head.items():
             if (new := path.env[key]) is old:
                 continue
@@ -386,12 +398,12 @@ def _is_portable(shape: Shape, key: Hashable, *values: Value) -> bool:
     return not (tied or isinstance(key, List) or any(map(lists_in, values)))
 
 
-def _phi(arrivals: Sequence[tuple[Word, str]]) -> str:
+def _phi_text(arrivals: Sequence[tuple[Word, str]]) -> str:
     return "phi i64 " + ", ".join(f"[{word}, %{label}]" for word, label in arrivals)
 
 
 def _forget(value: Value, since: int, lists: bool) -> Value:
-    """Return the value with LOST for each function, or list too, that was made in this turn of a loop."""
+    """Return the value with LOST for each function, or list too, that was made in this iteration of a loop."""
     if isinstance(value, Handle):
         return LOST if value.serial > since and (lists or not isinstance(value, List)) else value
     if isinstance(value, Row | Either):

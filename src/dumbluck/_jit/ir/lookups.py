@@ -19,9 +19,9 @@ from ..values import (
     MOST,
     NUMBERS,
     Array,
+    Dynamic,
     Either,
     List,
-    Live,
     Number,
     OneOf,
     Ref,
@@ -153,7 +153,7 @@ def require_standard(code: FlowBuilder, values: Iterable[Value], methods: Collec
         kind = value.layout.kind if isinstance(value, Ref) else type(value)
         if isinstance(value, Row) and issubclass(value.kind, AnySet):
             kind = frozenset
-        if kind in NUMBERS or kind is str or issubclass(kind, Live):
+        if kind in NUMBERS or kind is str or issubclass(kind, Dynamic):
             continue
         for method in sorted(own_operators(kind) | _IRREGULAR.get(kind, set())):
             if not methods or method in methods:

@@ -18,12 +18,12 @@ from ..stdlib.sets import FrozenBits, is_small, mask_from
 from ..values import (
     ITEM,
     Array,
+    Dynamic,
     Either,
     Float,
     Handle,
     Internal,
     List,
-    Live,
     Number,
     OneOf,
     Ref,
@@ -66,7 +66,9 @@ def row_kind(value: Value) -> type[Any]:
 
 def as_row(record: Any) -> Row:
     """Return a Row, a constant record, a small frozenset or a deck as a Row."""
-    assert isinstance(record, Row) or not isinstance(record, Live)  # whose own fields are no part of the rule
+    assert isinstance(record, Row) or not isinstance(
+        record, Dynamic
+    )  # whose own fields are no part of the rule
     if type(record) is frozenset:
         return Row(FrozenBits, (mask_from(record),), 1)
     if type(record) is Deck:
@@ -87,22 +89,22 @@ def _shape_of(constant: Any) -> Shape:
 def unite(values: Iterable[Value]) -> Shape:
     """Return the narrowest shape that holds each of these values or shapes."""
     options = [option for value in values for option in options_of(value)]
-    live = [option for option in options if isinstance(option, Live) and not isinstance(option, OneOf)]
+    live = [option for option in options if isinstance(option, Dynamic) and not isinstance(option, OneOf)]
     constants = distinct(
         constant
         for option in options
         for constant in (
-            option.values if isinstance(option, OneOf) else () if isinstance(option, Live) else [option]
+            option.values if isinstance(option, OneOf) else () if isinstance(option, Dynamic) else [option]
         )
     )
     if not live and len(constants) == 1:
         return constants[0]
     groups: dict[object, list[Value]] = {}
     for option in (*live, *filter(is_number, constants)):
-        groups.setdefault(_sort(option), []).append(option)
+        groups.setdefault(_sort_of(option), []).append(option)
     others: list[Any] = []
     for constant in constants:
-        groups.get(_sort(constant), others).append(constant)
+        groups.get(_sort_of(constant), others).append(constant)
     sorts = [_unite_alike(sort, alike) for sort, alike in groups.items()]
     if others:
         sorts.append(OneOf(BLANK, _in_order(others)) if len(others) > 1 else others[0])
@@ -117,7 +119,7 @@ def _in_order(constants: list[Any]) -> list[Any]:
         return constants
 
 
-def _sort(value: Value) -> object:
+def _sort_of(value: Value) -> object:
     """Return a key that is equal for values that can share their words."""
     if is_number(value) or is_float(value):
         return Number if is_number(value) else Float
@@ -184,12 +186,13 @@ def widen(shape: Shape, values: Iterable[Value], fresh: Callable[[], Layout]) ->
     """Return a shape as `unite` does, but one that settles when repeated.
 
     A tuple that grows becomes an array, with a `fresh` layout. Constants that multiply become any of their like.
+    Only text and nesting can grow for ever, and a loop refuses those after some attempts.
     """
     return _settled(unite([shape, *values]), shape, fresh)
 
 
 def _settled(new: Shape, old: Shape, fresh: Callable[[], Layout]) -> Shape:
-    """Return a shape with whatever has grown since the `old` one made general, so that it cannot grow again."""
+    """Return a shape with whatever has grown since the `old` one made general."""
     if isinstance(new, Either):
         return unite(_settled(option, old, fresh) for option in new.options)
     if isinstance(new, OneOf):
@@ -249,7 +252,7 @@ def flatten(code: Builder, shape: Shape, value: Value) -> list[Word]:
         tables: list[Any] = [flatten(code, shape, constant) for constant in value.values]
         return [code.look_up(column, value.word) for column in zip(*tables, strict=True)]
     if isinstance(shape, Float | Ref):
-        return [value.word if isinstance(value, Live) else bits_of(value)]  # type: ignore[attr-defined]
+        return [value.word if isinstance(value, Dynamic) else bits_of(value)]  # type: ignore[attr-defined]
     if isinstance(shape, Array):
         return [value.word, value.length] if isinstance(value, Array) else _spill(code, shape, as_row(value))
     if isinstance(shape, Row):
@@ -258,8 +261,10 @@ def flatten(code: Builder, shape: Shape, value: Value) -> list[Word]:
         for at, inner in enumerate(shape.items):
             words += flatten(code, inner, value.items[at]) if at < len(value.items) else [0] * width(inner)
         return words
-    sorts = [_sort(option) if isinstance(option, Live) else None for option in shape.options]
-    chosen = sorts.index(_sort(value)) if _sort(value) in sorts else len(sorts) - 1  # constants come last
+    sorts = [_sort_of(option) if isinstance(option, Dynamic) else None for option in shape.options]
+    chosen = (
+        sorts.index(_sort_of(value)) if _sort_of(value) in sorts else len(sorts) - 1
+    )  # constants come last
     words = [chosen]
     for at, option in enumerate(shape.options):
         words += flatten(code, option, value) if at == chosen else [0] * width(option)

@@ -74,7 +74,7 @@ class Moves:
         return self.size + len(self.tables.endings) + len(self.exits)
 
     @property
-    def solved_nodes(self) -> int:
+    def chain_size(self) -> int:
         return len(self.states)
 
     @property

@@ -70,8 +70,8 @@ def error_scale(values: Array, scale: Array) -> Array:
 
     `scale` is the sum of its gains and losses.
     """
-    matters: Array = np.maximum(np.abs(values), CANCELLING * scale)
-    return matters
+    magnitude: Array = np.maximum(np.abs(values), CANCELLING * scale)
+    return magnitude
 
 
 def check_equilibrium(found: InFloats) -> Certificate:
@@ -80,26 +80,28 @@ def check_equilibrium(found: InFloats) -> Certificate:
     own = error_scale(found.values, found.scale)[0]
     least = own if stakes.counts else prize_chances(found.policy, stakes).smaller  # the scale at the start
     scale = np.maximum(found.scale, least)
-    matters = np.append(least, scale[1:]) + FLOOR
+    magnitude = np.append(least, scale[1:]) + FLOOR
     for side in (MORE, LESS):
         aim = Aim(1.0 * side * game.reward, stakes.ceiling(side), side * stakes.forever)
         allowed = np.where(game.side == side, game.allowed, found.taken)
-        verdict = check_optimal(found.policy, aim, side * found.values, allowed, scale, matters)
+        verdict = check_optimal(found.policy, aim, side * found.values, allowed, scale, magnitude)
         if not verdict.proven:
             return verdict
     return Certificate(proven=True)
 
 
 def check_optimal(
-    policy: FixedPolicy, aim: Aim, claimed: Array, allowed: Array, scale: Array, matters: Array
+    policy: FixedPolicy, aim: Aim, claimed: Array, allowed: Array, scale: Array, magnitude: Array
 ) -> Certificate:
-    """Try to prove that the `claimed` values are the best, to nine digits of what `matters` at each node.
+    """Try to prove that the `claimed` values are the best, by policy iteration on the regret.
 
-    A value's rounding is in proportion to its `scale`.
+    The regret at each node must be within ACCURACY of its `magnitude`. A value's rounding is in proportion to its
+    `scale`. Each option's advantage is raised by MARGIN of that, to cover the second game's own errors: half for the
+    gains that its iteration ignores, and a quarter for the linear solve at each end of an edge.
     """
     model, reward, values = policy.model, aim.reward, claimed.copy()
     # No policy beats certainty, however long it goes on. So the second game ends where a win is certain.
-    sure = aim.ceiling - values <= TIE * np.minimum(scale, matters)
+    sure = aim.ceiling - values <= TIE * np.minimum(scale, magnitude)
     sure[model.size :] = False
     values[sure], playing = aim.ceiling, ~sure[model.source]
     if not (playing & allowed & model.options).any():
@@ -112,21 +114,25 @@ def check_optimal(
     top[component[model.source[free]]] = aim.forever
     np.maximum.at(top, component, values[: model.size])
     values[: model.size] = top[component]
-    terms = (_terms(model, reward, values) + MARGIN * scale[model.source] * model.options) * (playing & ~free)
-    room, scale = ACCURACY * matters - (values - claimed), scale + FLOOR
-    first = FixedPolicy(model, policy.taken, policy.until_recurrent) if sure.any() else policy
-    for regret in policy_iteration(OnePlayer(first, terms, allowed, MARGIN / 2 * scale)):
-        if len(regret.policy.live) < len(first.live):
+    advantages = (_advantage_bounds(model, reward, values) + MARGIN * scale[model.source] * model.options) * (
+        playing & ~free
+    )
+    regret_budget, scale = ACCURACY * magnitude - (values - claimed), scale + FLOOR
+    initial = FixedPolicy(model, policy.taken, policy.until_recurrent) if sure.any() else policy
+    for regret in policy_iteration(OnePlayer(initial, advantages, allowed, MARGIN / 2 * scale)):
+        if len(regret.policy.live) < len(initial.live):
             return Certificate(proven=False)
         error = (regret.policy.solver.accuracy if regret.policy.solver else 0) * (
             regret.gains + regret.losses
         )
-        if not ((np.abs(regret.gains - regret.losses) <= room) & (error <= MARGIN / 4 * scale)).all():
+        if not (
+            (np.abs(regret.gains - regret.losses) <= regret_budget) & (error <= MARGIN / 4 * scale)
+        ).all():
             return Certificate(False, None if np.array_equal(regret.taken, policy.taken) else regret.taken)
     return Certificate(proven=True)
 
 
-def _terms(model: Model, reward: Array, values: Array) -> Array:
+def _advantage_bounds(model: Model, reward: Array, values: Array) -> Array:
     """Return for each edge an upper bound on r + v(next) - v(here). A chance node's edges all get their mean."""
     change = values[model.target] - values[model.source]
     term, size = reward + change, np.abs(reward) + np.abs(change)

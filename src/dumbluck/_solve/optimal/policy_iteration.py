@@ -1,8 +1,11 @@
 """Policy iteration (Howard), for one player, and for two sides as strategy iteration (Hoffman and Karp).
 
 A policy here is pure: an array `taken`, indexed by edge, marks one option of each decision and every edge of a chance
-node. Each policy is evaluated by a linear solve. A choice changes only for a strict gain, so a policy that finishes
-goes on finishing, unless a loop pays.
+node. Each policy is evaluated by a linear solve.
+
+For one player, start at `solver.best_alone`. Its first policy, `attractors.first_that_finishes`, can reach an ending
+from every node where any policy can. A choice changes only for a strict gain, so any closed class that a later policy
+makes has a positive mean reward. So no policy stops finishing unless a loop pays, and then there is no best one.
 
 Between two sides, the one that wants more finds its best reply, the other improves on that, and so on. That alone can
 stop short, since going round in a circle never looks like a gain. So a side that would rather the game never ended
@@ -92,13 +95,13 @@ class FixedPolicy:
     def ahead(self, reward: Array, forever: float = 0) -> Array:
         """Return each node's expected total of a reward of 0 or more on each edge. It is `forever` where not live."""
         model, values = self.model, np.zeros(self.model.nodes)
-        values[: model.solved_nodes] = forever
+        values[: model.chain_size] = forever
         values[self.live] = 0
         if not (reward.any() or values.any()):
             return values
         _back_up(model, self.taken, model.floats, reward, values)
         if self.solver:
-            own = slice(model.first[model.solved_nodes])
+            own = slice(model.first[model.chain_size])
             worth = model.chance[own] * self.taken[own] * (reward[own] + values[model.target[own]])
             values[self.live] = self.solver.ahead(np.bincount(model.source[own], worth)[self.live])
             _back_up(model, self.taken, model.floats, reward, values)
@@ -161,8 +164,8 @@ class OnePlayer(Iterate):
             worth = self.reward[edges] + values[model.target[edges]]
             if decides:
                 widths = np.diff(starts, append=len(edges))
-                gain = worth - np.repeat(worth[taken[edges]], widths)
-                better = allowed[edges] & (gain > TIE * np.abs(worth) + np.repeat(slack[nodes], widths))
+                advantage = worth - np.repeat(worth[taken[edges]], widths)
+                better = allowed[edges] & (advantage > TIE * np.abs(worth) + np.repeat(slack[nodes], widths))
                 taken[edges] = greedy(worth, better, taken[edges], starts)
             values[nodes] = np.add.reduceat(model.chance[edges] * taken[edges] * worth, starts)
         yield taken
@@ -185,7 +188,7 @@ class ZeroSum:
 class TwoSides(Iterate):
     """The policies of both sides of a ZeroSum, evaluated in the arithmetic of a subclass.
 
-    A player alone is the case in which LESS has no choices.
+    In floats a player alone has OnePlayer. In fractions or fixed point it is this, with no choices for LESS.
 
     Policy iteration must start where the side that wants less keeps the total of every reply finite.
     """
@@ -195,10 +198,10 @@ class TwoSides(Iterate):
         self.values, self.error = self._evaluate()
         source, target = self.model.source, self.model.target
         # For each edge: its advantage to whoever decides, whether that is surely positive, and whether it may be 0.
-        self.gain = (game.reward + self.values[target] - self.values[source]) * game.side
+        self.advantage = (game.reward + self.values[target] - self.values[source]) * game.side
         tie = self.error[target] + self.error[source]
-        self.better = game.allowed & (self.gain > tie)
-        self.tied = game.allowed & (self.gain >= -tie) | taken
+        self.better = game.allowed & (self.advantage > tie)
+        self.tied = game.allowed & (self.advantage >= -tie) | taken
 
     @abstractmethod
     def _evaluate(self) -> tuple[Array, Array]:
@@ -212,7 +215,7 @@ class TwoSides(Iterate):
         model, game = self.model, self.game
         for side in (MORE, LESS):
             own = game.side == side
-            yield greedy(self.gain, own & self.better, self.taken, model.first[:-1])
+            yield greedy(self.advantage, own & self.better, self.taken, model.first[:-1])
             if game.can_stall:
                 # MORE replies to LESS's present policy, but LESS must stall against any tied option of MORE's.
                 usable = self.tied & (own | self.taken) if side == MORE else self.tied
@@ -252,7 +255,7 @@ class InFloats(TwoSides):
         gains, losses = self.policy.gains_and_losses(game.reward, game.stakes.forever)
         self.scale = gains + losses  # a value's rounding is in proportion to this
         if game.stakes.counts:
-            stuck = np.arange(model.size) < model.solved_nodes
+            stuck = np.arange(model.size) < model.chain_size
             stuck[self.policy.live] = False
             # Only rounding leads to a policy that pays for ever, and then its values are wrong.
             if (np.abs(game.reward) + self.scale[model.target])[stuck[model.source] & self.taken].any():

@@ -18,7 +18,8 @@ MORE, LESS = 1, -1  # the two sides, by what they want
 class Stakes(NamedTuple):
     """`seat` wants as much as it can get, and any other seat that has choices wants it to get little.
 
-    If `seat` is SOLO, every choice is its own.
+    These are the rewards of the decision process. An objective is seat 1's if it is to be maximized, and seat 2's if
+    it is to be minimized, even for a player alone. If `seat` is SOLO, every choice is its own.
     """
 
     seat: int

@@ -50,10 +50,10 @@ class Optimum(NamedTuple):
     model: Model
     stakes: Stakes
     taken: Array  # marks edges
-    ahead: Array  # for each node and ending, what is still to come of the stakes
-    absorption: Array | None = (
-        None  # for a player alone: each node's chance of finishing, as only such games count
-    )
+    ahead: Array  # the value-to-go of each node and ending
+    # For a player alone, each node's chance of finishing. A game that does not finish counts as 0 in `ahead`, so the
+    # mean of those that do is `ahead / absorption`.
+    absorption: Array | None = None
 
 
 class Unbounded(Exception):
@@ -158,8 +158,8 @@ class _Planner:
         aim = Aim(1.0 * stakes.rewards(model), ceiling=1 if stakes.prizes.max() > 0 else np.inf)
         for _ in range(CHALLENGES):
             values, scale = self._improve(aim.reward)
-            matters, taken = error_scale(values, scale) + FLOOR, self.current.taken
-            proven, better = check_optimal(self.current, aim, values, self.allowed, scale, matters)
+            magnitude, taken = error_scale(values, scale) + FLOOR, self.current.taken
+            proven, better = check_optimal(self.current, aim, values, self.allowed, scale, magnitude)
             if better is not None:
                 self.current = FixedPolicy(model, better)
                 continue
@@ -167,7 +167,7 @@ class _Planner:
                 break
             tied = aim.reward + values[model.target] >= (values - TIE * scale)[model.source]
             self.allowed &= tied | taken
-            self.met.append((aim.reward, values - ACCURACY * matters, taken))
+            self.met.append((aim.reward, values - ACCURACY * magnitude, taken))
             return values
         raise unsure()
 
@@ -176,6 +176,7 @@ class _Planner:
         model, could_end = self.model, self.current.live
         for found in policy_iteration(OnePlayer(self.current, reward, self.allowed)):
             self.current = found.policy
+            # A strict gain that leaves fewer nodes able to finish has closed a loop that pays, or is only rounding.
             if len(found.policy.live) < len(could_end):
                 pays, chain = reward[model.target < model.size].max(initial=0) > 0, model.under(found.taken)
                 raise Unbounded(chain, np.isin(np.arange(chain.nodes), could_end)) if pays else unsure()
@@ -188,7 +189,7 @@ class _Planner:
         """
         model, taken = self.model, self.current.taken
         with suppress(NoFraction):
-            if _suits_fractions(model) and len(self.current.live) == model.solved_nodes:
+            if _suits_fractions(model) and len(self.current.live) == model.chain_size:
                 game = ZeroSum(model, stakes._replace(absorption=None), np.ones_like(taken))
                 return not InFractions(game, taken).better.any()
         return False

@@ -51,7 +51,7 @@ class BellmanRows:
         self.model, self.amounts, self.sides = model, stakes.adds.astype(float), stakes.sides(model)
         self.strides = count(1)
         # Rows are always read from the Model in this order, which suits memory, wherever they are written.
-        self.listed, widths = compiled(_rows)(model.first, model.target, self.sides, model.solved_nodes)
+        self.listed, widths = compiled(_rows)(model.first, model.target, self.sides, model.chain_size)
         entries = int(widths.sum())
         self.row, self.adds = np.empty(entries, np.uint32), np.empty(entries) if stakes.counts else None
         self.code = np.empty(entries, np.uint8 if KINDS * len(model.floats) <= 256 else np.uint32)
@@ -85,7 +85,7 @@ class BellmanRows:
         """Fill in the entries, and mark the options that are not `taken`."""
         model, begins = self.model, self.first[self.place[self.listed]]
         columns, entries = (model.first, model.target, model.odds, model.effect), (self.row, self.code)
-        nodes = (self.sides, self.place, model.solved_nodes)
+        nodes = (self.sides, self.place, model.chain_size)
         write = partial(compiled(_write), columns, self.amounts, nodes, taken, entries, self.adds)
         halves = zip(np.array_split(self.listed, 2), np.array_split(begins, 2), strict=True)
         side_by_side((partial(write, *half) for half in halves), self.is_big)
