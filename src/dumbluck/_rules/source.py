@@ -391,6 +391,12 @@ def _within(value: object) -> list[object]:
     return [value, getattr(value, "__wrapped__", None), inspect.getattr_static(value, "__call__", None)]
 
 
+@lru_cache(maxsize=256)
+def _disassembled(code: CodeType) -> tuple[dis.Instruction, ...]:
+    """Return a code object's instructions. Several checks read each, and disassembling is most of their time."""
+    return tuple(dis.get_instructions(code))
+
+
 def _instructions(rule: Callable[..., Any]) -> Iterator[Use]:
     """Yield the bytecode of a user's rule, and of the user's functions and methods that it may call."""
     functions: list[FunctionType] = []
@@ -409,7 +415,7 @@ def _instructions(rule: Callable[..., Any]) -> Iterator[Use]:
     bound, values = meet([rule]), list[object]()
     for function in functions:
         for code in codes_in(function.__code__):
-            for instruction in dis.get_instructions(code):
+            for instruction in _disassembled(code):
                 if instruction.opname in ("LOAD_ATTR", "LOAD_METHOD"):
                     holders = [*owners.values(), *(v for v in values[:1] if isinstance(v, ModuleType | type))]
                     values = meet([_attribute(holder, instruction.argval) for holder in holders])
