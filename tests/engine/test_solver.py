@@ -94,6 +94,20 @@ def test_without_numba_a_series_serves_unless_the_game_is_long(squares, method, 
     assert found == close(Elimination(chain, True).solve(b, backward), 1e-12)
 
 
+def test_without_numba_a_long_chain_too_big_to_eliminate_still_gets_its_series(monkeypatch):
+    def rule(square, move):
+        return move.end() if square >= 1000 else square + move.roll(dl.Die(2))
+
+    chain = dl.solve(dl.Game(rule, start=0))._workings.chain
+    monkeypatch.setattr(linear, "compiles", lambda: False)
+    first, b = linear.Solver(chain), np.eye(1, chain.size)[0]
+    visits = first.visits(b)
+    monkeypatch.setattr("dumbluck._solve.linear.elimination.MOST_IN_BLOCKS", 0)
+    second = linear.Solver(chain)
+    assert second.visits(b) == close(visits, 1e-12)
+    assert (type(first.method), type(second.method)) == (Blocks, Neumann)
+
+
 def test_a_kernel_agrees_with_its_twin():
     chain, draw = dl.solve(wild_board(300))._workings.chain, np.random.default_rng(1)
     moving = chain.source, chain.target, chain.chance, chain.nodes, draw.random(chain.size)
@@ -176,7 +190,8 @@ def test_iteration_never_passes_off_a_wrong_answer():
     chain = explore(cliffs(20, 150)).under(None)
     with np.errstate(all="ignore"), pytest.raises(WideErrorBound):
         BiCGSTAB(chain).solve(np.ones(chain.size), backward=True)
-    solver = linear.Solver(chain)
+    with mock.patch.object(linear, "DENSE", 0):
+        solver = linear.Solver(chain)
     solver.method = BiCGSTAB(chain)
     assert solver.ahead(np.ones(chain.size))[0] == close(1.604099344661e31)
 

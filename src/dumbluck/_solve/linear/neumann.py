@@ -16,19 +16,24 @@ from .bicgstab import WideErrorBound
 
 SETTLED = 1e-7  # t
 STRIDE = 4  # terms between two sums that are kept
+FAR = 32  # strides, by which the series has come to every state of most games
 STEPS_PER_EDGE, STEPS_PER_STATE = 5, 60_000  # for one term; and for elimination by blocks, roughly
 
 
 class Neumann:
-    """It gives up once it has done as much work as elimination would, so at worst it doubles the cost."""
+    """It gives up once it has done as much work as elimination would, so at worst it doubles the cost.
+
+    Unless it is `patient`, it also gives up on a long, thin chain, which elimination is quick at. That is one in which
+    the series is still coming to new states after many terms.
+    """
 
     accuracy = 1e-12
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, patient: bool) -> None:
         onward = chain.target < chain.size
         self.ends = chain.source[onward].astype(np.intp), chain.target[onward].astype(np.intp)
         self.chance = chain.chance[onward]
-        self.left = STEPS_PER_STATE * chain.size
+        self.left, self.patient = STEPS_PER_STATE * chain.size, patient
 
     def solve(self, b: Array, backward: bool) -> Array:
         into, out_of = self.ends if backward else self.ends[::-1]
@@ -41,6 +46,8 @@ class Neumann:
             sums.append(total)
             if not term.any() or (strides % 2 == 0 and (total <= (1 + SETTLED) * sums.popleft()).all()):
                 break
+            if strides == FAR and not self.patient and term[total == 0].any():
+                raise WideErrorBound
         return total
 
     def _charge(self, steps: int, strides: int) -> None:

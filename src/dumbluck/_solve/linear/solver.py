@@ -9,6 +9,9 @@ elimination adds and multiplies positive numbers and never subtracts. That is th
 and Heyman, and it makes every entry of the answer accurate however ill-conditioned the game.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -34,8 +37,8 @@ class Solver:
     """Picks a method from the Chain's structure. Every state must be able to leave, and b must be 0 or more."""
 
     def __init__(self, chain: Chain) -> None:
-        self._chain = chain
-        self.method = _method_for(chain)
+        self._chain, self._untried = chain, _methods_for(chain)
+        self.method = self._next_method()
 
     @property
     def accuracy(self) -> float:
@@ -48,35 +51,38 @@ class Solver:
         return self._solve(b, backward=False)
 
     def _solve(self, b: Array, backward: bool) -> Array:
-        """Solve by the present method. If iteration cannot prove its answer, turn to elimination for good."""
-        try:
-            with np.errstate(all="ignore"):
+        """Solve by the present method. If iteration cannot prove its answer, turn to the next method for good."""
+        while True:
+            with suppress(WideErrorBound), np.errstate(all="ignore"):
                 return finite(self.method.solve(b, backward))
-        except WideErrorBound:
-            pass
-        try:
-            self.method = Elimination(self._chain, patient=True) if compiles() else Blocks(self._chain)
-        except TooMuchFill:
-            if not compiles():
-                raise TooBig(
-                    "This game is too big and tangled to solve without Numba, which this Python lacks."
-                ) from None
-            raise TooBig(
-                "This game cannot be solved to nine digits: it is too ill-conditioned to iterate on, "
-                "and too big and tangled to eliminate."
-            ) from None
-        return self._solve(b, backward)
+            self.method = self._next_method()
+
+    def _next_method(self) -> Method:
+        """Return the first untried method that takes the Chain, or raise TooBig."""
+        for place, method in enumerate(self._untried, 1):
+            with suppress(TooMuchFill):
+                made = method(self._chain)
+                del self._untried[:place]
+                return made
+        raise _too_tangled()
 
 
-def _method_for(chain: Chain) -> Method:
+def _methods_for(chain: Chain) -> list[Callable[[Chain], Method]]:
+    """Return the methods to try, in order. The first gives up early on a Chain that does not suit it."""
     if chain.size <= DENSE:
-        return Dense(chain)
+        return [Dense]
+    if compiles():
+        return [partial(Elimination, patient=False), BiCGSTAB, partial(Elimination, patient=True)]
+    return [partial(Neumann, patient=False), Blocks, partial(Neumann, patient=True)]
+
+
+def _too_tangled() -> TooBig:
     if not compiles():
-        return Neumann(chain)
-    try:
-        return Elimination(chain, patient=False)
-    except TooMuchFill:
-        return BiCGSTAB(chain)
+        return TooBig("This game is too big and tangled to solve without Numba, which this Python lacks.")
+    return TooBig(
+        "This game cannot be solved to nine digits: it is too ill-conditioned to iterate on, "
+        "and too big and tangled to eliminate."
+    )
 
 
 def finite(values: Array) -> Array:
