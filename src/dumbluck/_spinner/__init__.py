@@ -1,7 +1,7 @@
 """Whether a real spinner or die is fair, and whether it matters.
 
-`wheel` knows the game's die. `log` turns a list or a file into arrays, with `layout` to find what is where. `examine`
-runs the tests of `statistics` on those, and allows for their number by Holm's method.
+`wheel` knows the game's die. `log` turns a list or a file into arrays, with `cells`, `layout` and `columns` to find
+what is where. `examine` runs the tests of `statistics` on those, and allows for their number by Holm's method.
 """
 
 from collections.abc import Mapping, Sequence

@@ -14,19 +14,9 @@ from .._base.errors import GameError, brief, listing, plural
 from .._base.parsing import whole
 from .._base.tables import HEAD, Sheet, is_workbook, read_sheets, split_ends
 from .._runtime.kernel import Array
-from .layout import (
-    CHOOSE,
-    SAMPLE,
-    SKIPPED,
-    CellKind,
-    Column,
-    Lexer,
-    LogTable,
-    Role,
-    columns_of,
-    having,
-    named,
-)
+from .cells import CellKind, Lexer, Role
+from .columns import CHOOSE, Column, columns_of, having, named
+from .layout import SAMPLE, SKIPPED, LogTable
 from .wheel import Wheel, plainly
 
 MOST_COUNT = 10**12
