@@ -20,7 +20,7 @@ from .._model.census import seated
 from .._model.expanders.replay import ReplayExpander
 from .._model.explore import explore_if_quick
 from .._rules.game import Game, Variation, check_game
-from .._rules.survey import GameInfo, once_per_game, survey
+from .._rules.survey import GameInfo, chao_estimate, once_per_game, survey
 from .._rules.values import identity
 from .._runtime.kernel import compiles
 from .._runtime.thresholds import LOOK_SHARE, QUICK_LOOK, TABLE_STATES, WORTH_A_KERNEL, WORTH_COMPILING
@@ -217,8 +217,6 @@ def _fewest_states(info: GameInfo) -> float:
 
     It is 0 after only a few games, since one game may never repeat a state however few there are.
     """
-    from .._model.estimates import chao_estimate
-
     if len(info.visited) < FEW_GAMES * info.trial.moves:
         return 0
     met = Counter(Counter(map(identity, info.visited)).values())  # states, by their number of visits

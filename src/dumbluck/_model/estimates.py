@@ -18,7 +18,7 @@ from .._base.errors import GameError, TooBig
 from .._rules.game import Game
 from .._rules.move import Ending, Record, Scripted, State, any_option, at_random
 from .._rules.referee import play_move
-from .._rules.survey import once_per_game, survey
+from .._rules.survey import chao_estimate, once_per_game, survey
 from .._rules.values import identity
 from .._runtime.kernel import Array
 
@@ -37,14 +37,6 @@ FEW = 50  # visits; and games, for each new state
 RARE = 10  # visits for each new state; with more, no sample that is quick to take could show a big game
 TWINS = 16  # pairs of games, to see how long two keep together
 STEPS_PER_MOVE, STEPS_PER_WAIT = 10_000, 3000
-
-
-def chao_estimate(seen: int, once: int, twice: int) -> float:
-    """Return Chao's estimate of how many kinds there are, corrected for a small sample.
-
-    Of the kinds that were `seen`, so many were seen just `once`, and so many `twice`.
-    """
-    return seen + once * (once - 1) / (2 * twice + 2)
 
 
 class DepthRange(NamedTuple):

@@ -343,3 +343,11 @@ def simulation_size(game: Game) -> tuple[float, bool]:
         info = _sampled(game, 10 * LONGEST_TRIAL)
     moves = info.trial.moves if info.trial.finishes and not info.trial.mistake else math.inf
     return moves, bool(info.choosers)
+
+
+def chao_estimate(seen: int, once: int, twice: int) -> float:
+    """Return Chao's estimate of how many kinds there are, corrected for a small sample.
+
+    Of the kinds that were `seen`, so many were seen just `once`, and so many `twice`.
+    """
+    return seen + once * (once - 1) / (2 * twice + 2)

@@ -25,7 +25,7 @@ from ..._rules.game import Game
 from ..._rules.nesting import Lookup
 from ..._rules.referee import RuleError
 from ..._rules.source import SourceLine, codes_in, definition
-from ..._rules.survey import trial_moves
+from ..._rules.survey import chao_estimate, trial_moves
 from .. import Guess, NotCompilable, Wrong, WrongGuess
 from ..inference import Restart
 from ..ir import arena, shared
@@ -272,8 +272,7 @@ class Memoizer:
         calls = self._calls_to(helper.__code__)
         seen = Counter(repr(call.arguments) for call in calls)
         once, twice = (list(seen.values()).count(times) for times in (1, 2))
-        in_all = len(seen) + once * (once - 1) / (2 * (twice + 1))
-        few = len(calls) >= ENOUGH_CALLS and in_all <= FEW_ARGUMENTS
+        few = len(calls) >= ENOUGH_CALLS and chao_estimate(len(seen), once, twice) <= FEW_ARGUMENTS
         return few or len(seen) < MOST_NOVELTY[recursive] * len(calls)
 
     def look_up(self, cx: Context, lookup: Lookup, state: Value) -> Value:

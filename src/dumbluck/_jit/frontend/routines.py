@@ -5,11 +5,11 @@ it `apart`. It is compiled once for each set of constants that it is given. The 
 as further arguments (lambda lifting), and those that it rebinds come back as further results.
 """
 
-import ast
 from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from ..._analysis import syntax
 from ..inference import Layout
 from ..ir import shared
 from ..ir.control_flow import lists_in
@@ -90,8 +90,7 @@ def _captured(cx: Context, function: Function, given: Sequence[Value]) -> tuple[
 
 @lru_cache(maxsize=256)
 def _nonlocals(code: FunctionCode) -> frozenset[str]:
-    nodes = (node for statement in code.body for node in ast.walk(statement))
-    return frozenset(name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names)
+    return syntax.shared(syntax.walk(code.body))
 
 
 def _can_pass(cx: Context, function: Function, given: list[Value]) -> bool:
